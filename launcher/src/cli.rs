@@ -85,8 +85,8 @@ pub struct RunArguments {
     /// The most real handles behind one raced handle [default: 8]
     #[arg(long, value_name = "N", value_parser = value_parser!(u8).range(1..=64))]
     pub max_lanes: Option<u8>,
-    /// 0 prints nothing, 1 warnings and errors, 2 notes too [default: 1]
-    #[arg(long, value_name = "N", value_parser = value_parser!(u8).range(0..=2))]
+    /// 0 prints nothing, 1 warnings and errors, 2 notes too, 3 also the number of calls [default: 1]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u8).range(0..=3))]
     pub verbosity: Option<u8>,
     /// The program and its arguments
     #[arg(required = true, trailing_var_arg = true, value_name = "PROGRAM")]

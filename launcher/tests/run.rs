@@ -88,6 +88,14 @@ fn verbosity_0_prints_nothing() {
 }
 
 #[test]
+fn verbosity_goes_as_high_as_the_option() {
+    scratch()
+        .cuwarden(&["run", "--verbosity=3", "printenv", "CUWARDEN_OPTIONS"])
+        .assert_status(0)
+        .assert_stdout("verbosity=3");
+}
+
+#[test]
 fn arguments_input_and_output_pass_through() {
     let scratch = scratch();
     scratch.write("input", "typed\n");
