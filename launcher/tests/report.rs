@@ -171,6 +171,19 @@ fn sarif_is_valid_and_points_into_the_sources() {
     );
 }
 
+#[test]
+fn the_source_root_may_lead_through_a_parent_folder() {
+    let flags = [
+        "report",
+        "--format=sarif",
+        "--source-root=/src/build/..",
+        "a",
+    ];
+    let sarif = two_reports().cuwarden(&flags).json();
+    let location = &sarif["runs"][0]["results"][0]["locations"][0]["physicalLocation"];
+    assert_eq!(location["artifactLocation"]["uri"], "solver.cpp");
+}
+
 fn assert_valid_sarif(documents: &[&Value]) {
     let mut cargo = Command::new(env!("CARGO"));
     let metadata = finish(cargo.args(["metadata", "--format-version=1"])).json();

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 use std::io::Write;
-use std::path::{self, Path};
+use std::path::{self, Component, Path, PathBuf};
 
 use anyhow::Result;
 use cuwarden_format::{Call, Frame, Rule, Severity};
@@ -168,12 +168,21 @@ fn message(text: impl ToString) -> Message {
     }
 }
 
-/// An absolute path with forward slashes, ending in one.
+/// An absolute path with no `..` and with forward slashes, ending in one.
 struct SourceRoot(String);
 
 impl SourceRoot {
     fn new(folder: &Path) -> Result<SourceRoot> {
-        let folder = path::absolute(folder)?.to_string_lossy().replace('\\', "/");
+        // By the text alone: the sources may have been built on another machine.
+        let mut plain = PathBuf::new();
+        for component in path::absolute(folder)?.components() {
+            if component == Component::ParentDir {
+                plain.pop();
+            } else {
+                plain.push(component);
+            }
+        }
+        let folder = plain.to_string_lossy().replace('\\', "/");
         Ok(SourceRoot(format!("{}/", folder.trim_end_matches('/'))))
     }
 
