@@ -1,6 +1,7 @@
 //! The `cuwarden` command.
 
 mod cli;
+mod console;
 mod doctor;
 mod explain;
 mod generate;
@@ -17,9 +18,7 @@ use clap::Parser;
 use cuwarden_format::Mode;
 
 use crate::cli::Cli;
-
-/// cuwarden itself failed. As in `env` and `timeout`, it is a status that programs seldom use.
-const OWN_FAILURE: u8 = 125;
+use crate::console::{OWN_FAILURE, reader_has_left, say};
 
 fn main() -> ExitCode {
     match dispatch(Cli::parse()) {
@@ -39,7 +38,7 @@ fn dispatch(cli: Cli) -> Result<ExitCode> {
         Cli::Doctor { program } => return doctor::run(&program),
         Cli::Report(arguments) => return report::run(arguments),
         #[cfg(windows)]
-        Cli::Install { program } => os::install::install(&program)?,
+        Cli::Install { program } => os::install::install(&program, &library::locate()?)?,
         #[cfg(windows)]
         Cli::Uninstall { program } => os::install::uninstall(&program)?,
         Cli::Explain { rule } => explain::run(rule)?,
@@ -47,15 +46,4 @@ fn dispatch(cli: Cli) -> Result<ExitCode> {
         Cli::Generate { what } => generate::run(what)?,
     }
     Ok(ExitCode::SUCCESS)
-}
-
-fn reader_has_left(error: &anyhow::Error) -> bool {
-    let error = error.downcast_ref::<io::Error>();
-    error.is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
-}
-
-/// Writes a line to standard error in one piece, since other processes may share it.
-fn say(message: impl std::fmt::Display) {
-    // A closed standard error must not cost the program's exit status.
-    let _ = io::stderr().write_all(format!("cuwarden: {message}\n").as_bytes());
 }

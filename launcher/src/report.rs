@@ -16,7 +16,7 @@ use anyhow::Result;
 use cuwarden_format::Suppressions;
 
 use crate::cli::{ReportArguments, ReportFormat};
-use crate::{reader_has_left, say};
+use crate::console::{reader_has_left, say};
 
 pub use merge::{Merged, Merger};
 pub use text::brief;

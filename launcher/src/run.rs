@@ -14,8 +14,9 @@ use cuwarden_format::{
 };
 
 use crate::cli::RunArguments;
+use crate::console::{OWN_FAILURE, say};
 use crate::report::{self, Merged, Merger};
-use crate::{OWN_FAILURE, library, os, say};
+use crate::{library, os};
 
 const CANNOT_EXECUTE: u8 = 126;
 const NOT_FOUND: u8 = 127;

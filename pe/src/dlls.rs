@@ -47,9 +47,15 @@ pub fn candidates(replacement: &Path, library_dir: Option<&Path>) -> Vec<PathBuf
         .collect()
 }
 
-/// The first of `candidates` that is a 64-bit DLL and no replacement.
+pub fn is_replacement(image: &Image) -> bool {
+    image.exports(MARK.to_bytes())
+}
+
+/// Whether the file is a 64-bit DLL and no replacement.
+pub fn is_real(dll: &Path) -> bool {
+    Image::open(dll).is_ok_and(|image| !is_replacement(&image))
+}
+
 pub fn first_real(candidates: &[PathBuf]) -> Option<&PathBuf> {
-    candidates
-        .iter()
-        .find(|path| Image::open(path).is_ok_and(|image| !image.is_replacement()))
+    candidates.iter().find(|path| is_real(path))
 }

@@ -8,8 +8,6 @@ use memmap2::Mmap;
 use object::Object;
 use object::read::pe::PeFile64;
 
-use crate::dlls;
-
 pub struct Image(Mmap);
 
 pub struct Import {
@@ -38,10 +36,6 @@ impl Image {
             let mut names = table.name_iter();
             names.any(|(name, _)| table.name_from_pointer(name) == Ok(function))
         })
-    }
-
-    pub fn is_replacement(&self) -> bool {
-        self.exports(dlls::MARK.to_bytes())
     }
 
     /// Those that the loader binds by name before the image runs.

@@ -7,7 +7,5 @@ mod signals;
 mod versions;
 
 pub use examine::examine;
-pub use preload::inject;
+pub use preload::{LIBRARY_NAME, inject};
 pub use signals::{pass_on, supervise};
-
-pub const LIBRARY_NAME: &str = "libcuwarden.so";

@@ -8,7 +8,7 @@ use anyhow::{Result, ensure};
 use cuwarden_format::{Counted, Escaped, StoredRecord};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
-use crate::say;
+use crate::console::say;
 
 const MAX_LINE_MIB: u64 = 16;
 const MAX_NAMED_LINES: u64 = 5;

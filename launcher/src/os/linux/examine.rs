@@ -11,7 +11,7 @@ use nix::unistd::{getgid, getuid};
 
 use super::elf::{self, Dependency, Elf};
 use super::versions::{CUDA_LIBRARIES, version};
-use crate::os::Observation::{self, Caution, Fine, Obstacle};
+use crate::os::observation::Observation::{self, Caution, Fine, Obstacle};
 
 /// Examines `program` without running it. `library` is cuwarden's.
 pub fn examine(program: &Path, library: &Path) -> Result<Vec<Observation>> {

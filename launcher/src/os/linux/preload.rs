@@ -7,7 +7,7 @@ use std::process::Command;
 
 use anyhow::{Result, ensure};
 
-use super::LIBRARY_NAME;
+pub const LIBRARY_NAME: &str = "libcuwarden.so";
 
 /// `scratch` is a folder that lasts as long as the program.
 pub fn inject(command: &mut Command, library: &Path, scratch: &Path) -> Result<()> {

@@ -9,8 +9,8 @@ use cuwarden_format::{OPTIONS_VARIABLE, Options};
 use cuwarden_pe::{Image, Import, dlls};
 use libloading::os::windows::{LOAD_WITH_ALTERED_SEARCH_PATH, Library};
 
-use super::search::{ahead_of_path, folder_of, is_real};
-use crate::os::Observation::{self, Caution, Fine, Obstacle};
+use super::search::{ahead_of_path, folder_of};
+use crate::os::observation::Observation::{self, Caution, Fine, Obstacle};
 use crate::os::versions;
 
 /// The program, or a DLL of its own that it loads at start-up.
@@ -100,7 +100,7 @@ fn replacing<'a>(
         };
     }
     let loaded = ahead_of_path(program, dll).unwrap_or(own_replacement.to_owned());
-    if is_real(&loaded) {
+    if dlls::is_real(&loaded) {
         return Obstacle {
             what: format!("Windows finds {} before cuwarden's DLL", loaded.display()),
             advice: "run cuwarden install on that folder",

@@ -13,7 +13,6 @@ use cuwarden_pe::{Image, dlls};
 use windows_sys::Win32::Storage::FileSystem::{MOVEFILE_WRITE_THROUGH, MoveFileExW};
 
 use super::search::folder_of;
-use crate::library;
 
 /// The names that one DLL has in the program's folder.
 struct Place {
@@ -30,7 +29,7 @@ impl Place {
     fn look(folder: &Path, name: &'static str) -> Result<Self> {
         let dll = folder.join(name);
         let is_occupied = match Image::open(&dll) {
-            Ok(image) => !image.is_replacement(),
+            Ok(image) => !dlls::is_replacement(&image),
             Err(error) if error.kind() == io::ErrorKind::NotFound => false,
             Err(error) => return Err(error).context(format!("cannot use {}", dll.display())),
         };
@@ -79,8 +78,8 @@ fn places(target: &Path) -> Result<Vec<Place>> {
 
 const ADVICE: &str = "close the program, and check that you may write to its folder";
 
-pub fn install(target: &Path) -> Result<()> {
-    let library = library::locate()?;
+/// `library` is one of cuwarden's DLLs.
+pub fn install(target: &Path, library: &Path) -> Result<()> {
     let mut places = places(target)?;
     places.retain(|place| place.is_occupied || place.renamed.exists());
     ensure!(
@@ -119,7 +118,7 @@ pub fn uninstall(target: &Path) -> Result<()> {
 
 /// Looks again, and overwrites nothing: another command may be at work in the same folder.
 fn rename_over_replacement(from: &Path, to: &Path) -> io::Result<()> {
-    if Image::open(to).is_ok_and(|image| image.is_replacement()) {
+    if Image::open(to).is_ok_and(|image| dlls::is_replacement(&image)) {
         fs::remove_file(to)?;
     }
     rename_unless_taken(from, to)

@@ -5,16 +5,16 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result};
-use cuwarden_pe::{Image, dlls};
+use cuwarden_pe::dlls;
 
-use crate::say;
+use crate::console::say;
 
 pub fn inject(command: &mut Command, library: &Path, _scratch: &Path) -> Result<()> {
     let program = which::which(command.get_program()).unwrap_or_default();
     let shipped = dlls::REPLACED
         .into_iter()
         .filter_map(|dll| ahead_of_path(&program, dll));
-    for dll in shipped.filter(|dll| is_real(dll)) {
+    for dll in shipped.filter(|dll| dlls::is_real(dll)) {
         say(format_args!(
             "Windows will load {0} in place of cuwarden's DLL; run `cuwarden install \"{1}\"`",
             dll.display(),
@@ -33,10 +33,6 @@ pub fn inject(command: &mut Command, library: &Path, _scratch: &Path) -> Result<
 
 pub fn folder_of(file: &Path) -> &Path {
     file.parent().unwrap_or(file)
-}
-
-pub fn is_real(dll: &Path) -> bool {
-    Image::open(dll).is_ok_and(|image| !image.is_replacement())
 }
 
 /// The file of that name in a folder that Windows searches before `PATH`.
