@@ -15,16 +15,13 @@ mod suppressions;
 mod tally;
 
 pub use finding::{Action, Call, Finding, Frame, Process, Severity};
-pub use options::{Mode, Options};
+pub use options::{Mode, OPTIONS_VARIABLE, Options};
 pub use path_template::expand_path;
 pub use record::{FORMAT_VERSION, Record, StoredRecord};
 pub use render::{Counted, Escaped};
 pub use rule::Rule;
 pub use suppressions::Suppressions;
 pub use tally::Tally;
-
-/// The environment variable that holds the [`Options`].
-pub const OPTIONS_VARIABLE: &str = "CUWARDEN_OPTIONS";
 
 /// Set by the launcher to a file that every process appends all its [`Record`]s to.
 pub const JOURNAL_VARIABLE: &str = "CUWARDEN_JOURNAL";

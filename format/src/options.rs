@@ -1,11 +1,13 @@
 //! `CUWARDEN_OPTIONS`: `key=value:key=value`.
 
+use std::env;
 use std::fmt::{self, Display};
 use std::ops::RangeInclusive;
 use std::path::PathBuf;
 use std::str::FromStr;
 
-use crate::OPTIONS_VARIABLE;
+/// The environment variable that holds the [`Options`].
+pub const OPTIONS_VARIABLE: &str = "CUWARDEN_OPTIONS";
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Mode {
@@ -66,6 +68,12 @@ impl Options {
         "sync_launches",
         "library_dir",
     ];
+
+    /// [Parses](Self::parse) this process's `CUWARDEN_OPTIONS`.
+    pub fn from_environment() -> (Options, Vec<String>) {
+        let variable = env::var_os(OPTIONS_VARIABLE).unwrap_or_default();
+        Options::parse(&variable.to_string_lossy())
+    }
 
     /// Returns the options that `text` sets, and a message for each one that it had to ignore.
     pub fn parse(text: &str) -> (Options, Vec<String>) {

@@ -1,12 +1,11 @@
 //! `cuwarden doctor`.
 
-use std::env;
 use std::io::{self, Write};
 use std::path::{self, Path};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
-use cuwarden_format::{Counted, Escaped, OPTIONS_VARIABLE, Options, Suppressions};
+use cuwarden_format::{Counted, Escaped, Options, Suppressions};
 
 use crate::library;
 use crate::os::{self, Observation};
@@ -53,8 +52,7 @@ pub fn run(program: &Path) -> Result<ExitCode> {
 }
 
 fn bad_settings() -> impl Iterator<Item = Observation> {
-    let variable = env::var_os(OPTIONS_VARIABLE).unwrap_or_default();
-    let (options, mut problems) = Options::parse(&variable.to_string_lossy());
+    let (options, mut problems) = Options::from_environment();
     if let Some(path) = &options.suppressions {
         problems.extend(Suppressions::load(path).1);
     }

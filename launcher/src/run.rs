@@ -66,8 +66,7 @@ fn read_journal(journal: &Path) -> Result<Merged> {
 
 /// `CUWARDEN_OPTIONS` with the command line laid over it.
 fn options(mode: Mode, arguments: &RunArguments) -> Result<Options> {
-    let variable = env::var_os(OPTIONS_VARIABLE).unwrap_or_default();
-    let (inherited, problems) = Options::parse(&variable.to_string_lossy());
+    let (inherited, problems) = Options::from_environment();
     problems.iter().for_each(say);
     let report = arguments.report.clone().or(inherited.report);
     if let Some(template) = arguments.report.as_deref() {

@@ -1,11 +1,10 @@
 //! What stands between a Windows program and the replacement DLLs.
 
 use std::collections::BTreeSet;
-use std::env;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use cuwarden_format::{OPTIONS_VARIABLE, Options};
+use cuwarden_format::Options;
 use cuwarden_pe::{Image, Import, dlls};
 use libloading::os::windows::{LOAD_WITH_ALTERED_SEARCH_PATH, Library};
 
@@ -134,8 +133,7 @@ fn replacing<'a>(
 }
 
 fn real_dll(replacement: &Path) -> Option<PathBuf> {
-    let variable = env::var_os(OPTIONS_VARIABLE).unwrap_or_default();
-    let (options, _) = Options::parse(&variable.to_string_lossy());
+    let (options, _) = Options::from_environment();
     let candidates = dlls::candidates(replacement, options.library_dir.as_deref());
     dlls::first_real(&candidates).cloned()
 }
