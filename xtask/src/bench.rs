@@ -1,10 +1,10 @@
 //! `cargo xtask bench`: builds the programs of `bench/`, and runs its driver.
 
 use anyhow::Result;
-use xshell::{Shell, cmd};
+use xshell::cmd;
 
 use crate::c_tests::{Build, Device};
-use crate::demo::choose_device;
+use crate::checkout;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -20,14 +20,13 @@ pub fn run(options: Options) -> Result<()> {
     let (device, description) = if options.simulator {
         (Device::Simulator, "the CPU simulator".into())
     } else {
-        choose_device()?
+        Device::choose()?
     };
     let build = Build::configure_project("bench", device)?;
     build.compile("all")?;
 
     println!("\nMeasuring on {description}.\n");
-    let shell = Shell::new()?;
-    shell.change_dir(crate::root());
+    let shell = checkout::shell()?;
     cmd!(shell, "python3 -m bench")
         .args([&build.shim, &build.folder])
         .args((device == Device::Simulator).then_some("--simulator"))

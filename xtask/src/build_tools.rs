@@ -10,6 +10,8 @@ use sha2::{Digest, Sha256};
 use ureq::tls::{RootCerts, TlsConfig};
 use xshell::{Shell, cmd};
 
+use crate::checkout;
+
 /// Keep in step with `sim/CMakeLists.txt`.
 const OLDEST_CMAKE: (u32, u32) = (3, 24);
 
@@ -46,7 +48,7 @@ struct Wheel {
 }
 
 fn unpacked(name: &str, wheels: &[Wheel]) -> Result<PathBuf> {
-    let tools = crate::target_dir().join("tools");
+    let tools = checkout::target_dir().join("tools");
     let folder = tools.join(name);
     if folder.exists() {
         return Ok(folder);

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use xshell::{Shell, cmd};
 
-use crate::build_tools;
+use crate::{build_tools, checkout, windows};
 
 /// What the programs run on.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -21,6 +21,23 @@ pub enum Device {
 }
 
 impl Device {
+    /// The GPU if there is one to build for, else the simulator; and words that say which.
+    pub fn choose() -> Result<(Self, String)> {
+        let shell = Shell::new()?;
+        let query = cmd!(
+            shell,
+            "nvidia-smi --id=0 --query-gpu=name --format=csv,noheader"
+        );
+        let simulator = |why| (Device::Simulator, format!("the CPU simulator ({why})"));
+        Ok(match query.ignore_stderr().read() {
+            Err(_) => simulator("no GPU was found"),
+            Ok(_) if which::which("nvcc").is_err() => {
+                simulator("there is a GPU, but no nvcc on PATH")
+            }
+            Ok(name) => (Device::Gpu, format!("the GPU ({name})")),
+        })
+    }
+
     fn name(self) -> &'static str {
         match self {
             Device::Simulator => "simulator",
@@ -34,7 +51,7 @@ impl Device {
     /// Builds the shim, and returns what CMake is to be told of it.
     fn build_shim(self, shell: &Shell) -> Result<PathBuf> {
         if self == Device::Wine {
-            return crate::windows::build(shell);
+            return windows::build(shell);
         }
         let target = (self == Device::Qemu).then_some("aarch64-unknown-linux-gnu");
         cmd!(shell, "cargo build --release --package cuwarden-shim")
@@ -44,7 +61,7 @@ impl Device {
                 "aarch64-linux-gnu-gcc",
             )
             .run()?;
-        let built = crate::target_dir().join(target.unwrap_or_default());
+        let built = checkout::target_dir().join(target.unwrap_or_default());
         Ok(built.join("release/libcuwarden.so"))
     }
 
@@ -73,12 +90,11 @@ impl Build {
 
     /// For any CMake project that takes the same options.
     pub fn configure_project(project: &str, device: Device) -> Result<Self> {
-        let shell = Shell::new()?;
-        shell.change_dir(crate::root());
+        let shell = checkout::shell()?;
         let shim = device.build_shim(&shell)?;
 
         let (cmake, ninja) = (build_tools::cmake(&shell)?, build_tools::ninja(&shell)?);
-        let folder = crate::target_dir().join(project).join(device.name());
+        let folder = checkout::target_dir().join(project).join(device.name());
         cmd!(shell, "{cmake} -S {project} -B {folder} -G Ninja")
             .arg("--no-warn-unused-cli")
             .arg(format!("-DCMAKE_MAKE_PROGRAM={}", ninja.display()))

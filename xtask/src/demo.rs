@@ -3,7 +3,6 @@
 use std::process::Command;
 
 use anyhow::{Result, ensure};
-use xshell::{Shell, cmd};
 
 use crate::c_tests::{Build, Device};
 
@@ -12,7 +11,7 @@ const PROGRAM: &str = "openmp_sgemm";
 const WRONG_RESULTS: i32 = 1;
 
 pub fn run() -> Result<()> {
-    let (device, description) = choose_device()?;
+    let (device, description) = Device::choose()?;
     let build = Build::configure(device)?;
     build.compile(PROGRAM)?;
     let program = build.folder.join(PROGRAM);
@@ -38,18 +37,4 @@ pub fn run() -> Result<()> {
         );
     }
     Ok(())
-}
-
-pub fn choose_device() -> Result<(Device, String)> {
-    let shell = Shell::new()?;
-    let query = cmd!(
-        shell,
-        "nvidia-smi --id=0 --query-gpu=name --format=csv,noheader"
-    );
-    let simulator = |why| (Device::Simulator, format!("the CPU simulator ({why})"));
-    Ok(match query.ignore_stderr().read() {
-        Err(_) => simulator("no GPU was found"),
-        Ok(_) if which::which("nvcc").is_err() => simulator("there is a GPU, but no nvcc on PATH"),
-        Ok(name) => (Device::Gpu, format!("the GPU ({name})")),
-    })
 }

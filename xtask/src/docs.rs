@@ -3,9 +3,10 @@
 use anyhow::Result;
 use xshell::{Shell, cmd};
 
+use crate::checkout;
+
 pub fn run() -> Result<()> {
-    let shell = Shell::new()?;
-    shell.change_dir(crate::root());
+    let shell = checkout::shell()?;
     Ok(shell.write_file("docs/rules.md", generate(&shell, "rules")?)?)
 }
 

@@ -10,9 +10,8 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use xshell::{Shell, cmd};
 
+use crate::checkout::{self, VERSION};
 use crate::docs;
-
-const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -36,11 +35,10 @@ pub fn run(options: Options) -> Result<()> {
 
 /// Builds the archive, which holds one folder, and returns its path.
 pub fn archive(arch: &str) -> Result<PathBuf> {
-    let shell = Shell::new()?;
-    shell.change_dir(crate::root());
+    let shell = checkout::shell()?;
     let built = glibc::build_for_oldest(&shell, arch)?;
 
-    let dist = crate::target_dir().join("dist");
+    let dist = checkout::target_dir().join("dist");
     let name = format!("cuwarden-{VERSION}-{arch}-linux");
     let prefix = dist.join(&name);
     shell.remove_path(&prefix)?;

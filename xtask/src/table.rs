@@ -13,6 +13,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 
+use crate::checkout;
 use crate::wheels::{Library, MAJOR_VERSIONS, Os, Wheel, Wheels};
 use declarations::Declarations;
 use driver::Driver;
@@ -59,7 +60,7 @@ pub struct Options {
 }
 
 pub fn run(options: Options) -> Result<()> {
-    let path = crate::root().join(TABLE);
+    let path = checkout::root().join(TABLE);
     let table = generate(&options.wheels)?.to_string();
     if options.check {
         check(&fs::read_to_string(path).context(TABLE)?, &table)
@@ -114,7 +115,7 @@ fn add_exports(rows: &mut Rows, wheel: Wheel, folder: &Path) -> Result<()> {
         let symbol = export.symbol.as_str();
         let row = rows.row(library, symbol);
         row.majors(wheel.os).insert(wheel.major);
-        let names = [symbol, split_per_thread_suffix(symbol).0];
+        let names = [symbol, exports::split_per_thread_suffix(symbol).0];
         if export.is_datum {
             row.kinds.insert(kinds::DATUM.into());
         } else if let Some(prototype) = names.iter().find_map(|&name| declared.functions.get(name))
@@ -130,14 +131,6 @@ fn declared_in(folder: &Path, headers: &Headers) -> Result<Declarations> {
         &folder.join("include"),
         headers,
     )?))
-}
-
-/// Splits off the suffix that marks a function's twin for the per-thread default stream.
-fn split_per_thread_suffix(symbol: &str) -> (&str, &'static str) {
-    ["_ptsz", "_ptds"]
-        .into_iter()
-        .find_map(|suffix| Some((symbol.strip_suffix(suffix)?, suffix)))
-        .unwrap_or((symbol, ""))
 }
 
 #[cfg(test)]

@@ -1,10 +1,11 @@
 //! `cargo xtask test`: every test of the project.
 
 use anyhow::Result;
-use xshell::{Shell, cmd};
+use xshell::cmd;
 
 use crate::c_tests::{Build, Device};
-use crate::windows::{usage, wine::Wine};
+use crate::wine::Wine;
+use crate::{checkout, windows_usage};
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -35,8 +36,7 @@ pub fn run(options: Options) -> Result<()> {
     };
     let is_everything = options.ctest_arguments.is_empty();
     if is_everything && matches!(device, Device::Simulator | Device::Gpu) {
-        let shell = Shell::new()?;
-        shell.change_dir(crate::root());
+        let shell = checkout::shell()?;
         cmd!(shell, "cargo test --workspace").run()?;
         cmd!(
             shell,
@@ -55,7 +55,7 @@ pub fn run(options: Options) -> Result<()> {
             build.shell.set_var(name, value);
         }
         if is_everything {
-            usage::test(&build, wine)?;
+            windows_usage::test(&build, wine)?;
         }
     }
     build.ctest(&options.ctest_arguments)

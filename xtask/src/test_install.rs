@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use xshell::{Shell, cmd};
 
-use crate::{build_tools, release};
+use crate::{build_tools, checkout, release};
 
 pub fn run() -> Result<()> {
     let shell = Shell::new()?;
@@ -31,7 +31,7 @@ pub fn run() -> Result<()> {
 fn build_and_test_consumer(shell: &Shell, prefix: &Path) -> Result<PathBuf> {
     let (cmake, ninja) = (build_tools::cmake(shell)?, build_tools::ninja(shell)?);
     let ctest = cmake.with_file_name("ctest");
-    let source = crate::root().join("packaging/consumer");
+    let source = checkout::root().join("packaging/consumer");
     cmd!(shell, "{cmake} -S {source} -B build -G Ninja -DCMAKE_MAKE_PROGRAM={ninja} -DCMAKE_PREFIX_PATH={prefix}").run()?;
     cmd!(shell, "{cmake} --build build").run()?;
     cmd!(
@@ -44,8 +44,8 @@ fn build_and_test_consumer(shell: &Shell, prefix: &Path) -> Result<PathBuf> {
 
 /// Installs the checkout's last commit, and returns the launcher.
 fn cargo_install(shell: &Shell) -> Result<PathBuf> {
-    let repository = crate::root();
-    let target_dir = crate::target_dir().join("install");
+    let repository = checkout::root();
+    let target_dir = checkout::target_dir().join("install");
     cmd!(shell, "cargo install --git file://{repository} --locked --root installed --target-dir {target_dir}")
         // The checkout's setting, which this task has inherited and users don't have.
         .env_remove("CUWARDEN_EMBED_LIBRARY")

@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use xshell::{Shell, cmd};
 
+use crate::checkout;
+
 pub const MAJOR_VERSIONS: [u32; 3] = [11, 12, 13];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -147,7 +149,7 @@ impl Wheels {
 }
 
 fn cache() -> PathBuf {
-    crate::target_dir().join("wheels")
+    checkout::target_dir().join("wheels")
 }
 
 fn find(path: &Path, wheel: Wheel) -> Option<PathBuf> {

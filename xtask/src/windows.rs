@@ -1,27 +1,23 @@
 //! `cargo xtask windows`: the launcher and the replacement DLLs.
 
-pub mod nvidia;
-pub mod usage;
-pub mod wine;
-
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use xshell::{Shell, cmd};
 
+use crate::checkout;
 use crate::wheels::{Library, MAJOR_VERSIONS, Os, Wheel};
 
 pub const TARGET: &str = "x86_64-pc-windows-gnu";
 pub const LAUNCHER: &str = "cuwarden.exe";
-const COMPILER: &str = "x86_64-w64-mingw32-gcc";
+pub const COMPILER: &str = "x86_64-w64-mingw32-gcc";
 /// What Rust's standard library needs.
 const SYSTEM_LIBRARIES: [&str; 4] = ["-lntdll", "-luserenv", "-lws2_32", "-ldbghelp"];
 /// The one name that a replacement adds to NVIDIA's.
-const OWN_EXPORT: &str = "cuwarden_api";
+pub const OWN_EXPORT: &str = "cuwarden_api";
 
 pub fn run() -> Result<()> {
-    let shell = Shell::new()?;
-    shell.change_dir(crate::root());
+    let shell = checkout::shell()?;
     println!("{}", build(&shell)?.display());
     Ok(())
 }
@@ -36,8 +32,8 @@ pub fn replaced() -> impl Iterator<Item = Wheel> {
 
 /// Returns the folder that holds them all.
 pub fn build(shell: &Shell) -> Result<PathBuf> {
-    let built = crate::target_dir().join(TARGET).join("release");
-    let folder = shell.create_dir(crate::target_dir().join("windows"))?;
+    let built = checkout::target_dir().join(TARGET).join("release");
+    let folder = shell.create_dir(checkout::target_dir().join("windows"))?;
     cmd!(
         shell,
         "cargo rustc --release --target {TARGET} --package cuwarden-shim --crate-type staticlib"

@@ -3,17 +3,19 @@
 mod bench;
 mod build_tools;
 mod c_tests;
+mod checkout;
 mod demo;
 mod docs;
 mod release;
 mod soak;
 mod table;
 mod test;
+mod test_dlls;
 mod test_install;
 mod wheels;
 mod windows;
-
-use std::path::{Path, PathBuf};
+mod windows_usage;
+mod wine;
 
 use clap::Parser;
 
@@ -53,18 +55,6 @@ fn main() -> anyhow::Result<()> {
         Task::Release(options) => release::run(options),
         Task::TestInstall => test_install::run(),
         Task::Windows => windows::run(),
-        Task::TestDlls(wheels) => windows::nvidia::run(wheels),
+        Task::TestDlls(wheels) => test_dlls::run(wheels),
     }
-}
-
-/// The top of the checkout.
-fn root() -> &'static Path {
-    Path::new(env!("CARGO_MANIFEST_DIR"))
-        .parent()
-        .expect("xtask sits inside the workspace")
-}
-
-/// Where cargo puts what it builds.
-fn target_dir() -> PathBuf {
-    root().join(std::env::var_os("CARGO_TARGET_DIR").unwrap_or("target".into()))
 }

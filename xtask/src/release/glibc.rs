@@ -9,12 +9,14 @@ use object::Object;
 use object::read::elf::ElfFile64;
 use xshell::{Shell, cmd};
 
+use crate::checkout;
+
 const OLDEST: [u32; 3] = [2, 28, 0];
 const TOOLS: [&str; 2] = ["cargo-zigbuild==0.24.1", "ziglang==0.17.1"];
 
 /// Returns the folder that holds the launcher and the library.
 pub fn build_for_oldest(shell: &Shell, arch: &str) -> Result<PathBuf> {
-    let tools = crate::target_dir()
+    let tools = checkout::target_dir()
         .join("tools")
         .join(TOOLS.join("-").replace("==", "-"));
     let (zigbuild, zig) = (tools.join("bin/cargo-zigbuild"), tools.join("ziglang/zig"));
@@ -38,7 +40,7 @@ pub fn build_for_oldest(shell: &Shell, arch: &str) -> Result<PathBuf> {
     )
     .run()?;
 
-    let built = crate::target_dir().join(target).join("release");
+    let built = checkout::target_dir().join(target).join("release");
     check_shares_unwinder(&built.join("libcuwarden.so"))?;
     Ok(built)
 }

@@ -5,19 +5,18 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use xshell::Shell;
 use zip::ZipWriter;
 use zip::write::SimpleFileOptions;
 
-use super::{VERSION, licences};
+use super::licences;
+use crate::checkout::{self, VERSION};
 use crate::windows;
 
 pub fn archive() -> Result<PathBuf> {
-    let shell = Shell::new()?;
-    shell.change_dir(crate::root());
+    let shell = checkout::shell()?;
     let built = windows::build(&shell)?;
     let name = format!("cuwarden-{VERSION}-x86_64-windows");
-    let dist = shell.create_dir(crate::target_dir().join("dist"))?;
+    let dist = shell.create_dir(checkout::target_dir().join("dist"))?;
     let archive = dist.join(format!("{name}.zip"));
 
     let mut zip = ZipWriter::new(File::create(&archive)?);

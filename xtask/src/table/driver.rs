@@ -9,7 +9,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::Result;
 
 use super::declarations::Declarations;
-use super::kinds;
+use super::{exports, kinds};
 
 /// The release that widened sizes and device pointers to 64 bits.
 const FIRST_64_BIT_VERSION: u32 = 3020;
@@ -44,7 +44,7 @@ pub struct Driver {
 
 impl Families {
     fn add(&mut self, name: &str, kinds: String, major: u32) {
-        let (plain, suffix) = super::split_per_thread_suffix(name);
+        let (plain, suffix) = exports::split_per_thread_suffix(name);
         let (base, number) = plain
             .rsplit_once("_v")
             .and_then(|(base, number)| Some((base, number.parse().ok()?)))

@@ -29,3 +29,11 @@ pub fn read(library: &Path) -> Result<Vec<Export>> {
     }
     Ok(exports)
 }
+
+/// Splits off the suffix that marks a function's twin for the per-thread default stream.
+pub fn split_per_thread_suffix(symbol: &str) -> (&str, &'static str) {
+    ["_ptsz", "_ptds"]
+        .into_iter()
+        .find_map(|suffix| Some((symbol.strip_suffix(suffix)?, suffix)))
+        .unwrap_or((symbol, ""))
+}

@@ -8,7 +8,8 @@ use std::process::{Child, Command, Stdio};
 use anyhow::{Context, Result, ensure};
 use xshell::{Shell, cmd};
 
-use super::COMPILER;
+use crate::checkout;
+use crate::windows::COMPILER;
 
 /// Keeps Wine running while it lives, which makes each program start ten times sooner.
 pub struct Wine {
@@ -25,7 +26,7 @@ pub struct Outcome {
 
 impl Wine {
     pub fn start(shell: &Shell) -> Result<Self> {
-        let prefix = shell.create_dir(crate::target_dir().join("wine"))?;
+        let prefix = shell.create_dir(checkout::target_dir().join("wine"))?;
         let server = Command::new("wineserver")
             .args(["--foreground", "--persistent"])
             .env("WINEPREFIX", &prefix)

@@ -4,17 +4,17 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use anyhow::{Result, ensure};
-use xshell::{Shell, cmd};
+use xshell::cmd;
 
-use super::wine::{Wine, windows_path};
-use super::{COMPILER, OWN_EXPORT};
+use crate::checkout;
 use crate::table::exports;
 use crate::wheels::Wheels;
+use crate::windows::{self, COMPILER, OWN_EXPORT};
+use crate::wine::{Wine, windows_path};
 
 pub fn run(wheels: Wheels) -> Result<()> {
-    let shell = Shell::new()?;
-    shell.change_dir(crate::root());
-    let replacements = super::build(&shell)?;
+    let shell = checkout::shell()?;
+    let replacements = windows::build(&shell)?;
     let wine = Wine::start(&shell)?;
     let scratch = shell.create_temp_dir()?;
     let asker = scratch.path().join("answers.exe");
@@ -24,7 +24,7 @@ pub fn run(wheels: Wheels) -> Result<()> {
     )
     .run()?;
 
-    for dll in super::replaced() {
+    for dll in windows::replaced() {
         let name = dll.binary_name();
         let real = wheels.unpacked(dll)?.join(dll.binary());
         let replacement = replacements.join(&name);

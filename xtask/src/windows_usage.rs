@@ -7,9 +7,10 @@ use std::process::Command;
 use anyhow::{Context, Result, ensure};
 use xshell::{Shell, cmd};
 
-use super::LAUNCHER;
-use super::wine::{Outcome, Wine, windows_path};
 use crate::c_tests::Build;
+use crate::checkout;
+use crate::windows::LAUNCHER;
+use crate::wine::{Outcome, Wine, windows_path};
 
 const PROGRAM: &str = "openmp_sgemm.exe";
 const DLLS: [&str; 2] = ["cublas64_13.dll", "cudart64_13.dll"];
@@ -246,7 +247,7 @@ fn doctor(site: &Site) -> Result<()> {
 
 fn lines_from_a_pdb(site: &Site) -> Result<()> {
     const NOT_INITIALIZED: i32 = 1;
-    let source = crate::root().join("c_tests/cases/windows/with_pdb.rs");
+    let source = checkout::root().join("c_tests/cases/windows/with_pdb.rs");
     let program = site.folder.join("with_pdb.exe");
     let shell = Shell::new()?;
     cmd!(shell, "rustc --edition 2024 -g -O {source} -o {program}")
