@@ -3,7 +3,6 @@
 cmake_minimum_required(VERSION 3.24)
 project(cuda_simulator C)
 
-set(SIM_CARGO_ARGS "" CACHE STRING "More arguments for cargo build")
 set(SIM_RUST_TARGET "" CACHE STRING "The Rust target of a cross build")
 set(SIM_LIBRARY_DIR "${CMAKE_BINARY_DIR}/sim/lib" CACHE INTERNAL "Where the simulator's libraries are")
 find_program(SIM_CARGO cargo HINTS "$ENV{HOME}/.cargo/bin" REQUIRED NO_CMAKE_FIND_ROOT_PATH)
@@ -17,7 +16,6 @@ cmake_path(ABSOLUTE_PATH target_dir BASE_DIRECTORY "${workspace}")
 set(SIM_TARGET_DIR "${target_dir}" CACHE INTERNAL "Where cargo builds")
 cmake_path(APPEND target_dir ${SIM_RUST_TARGET} release OUTPUT_VARIABLE archive_dir)
 
-separate_arguments(cargo_args UNIX_COMMAND "${SIM_CARGO_ARGS}")
 if(SIM_RUST_TARGET)
   list(APPEND cargo_args --target ${SIM_RUST_TARGET})
 endif()

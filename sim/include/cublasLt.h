@@ -4,5 +4,4 @@
 #include "cublas_api.h"
 
 SIM_API cublasStatus_t cublasLtGetProperty(libraryPropertyType type, int *value);
-SIM_API size_t cublasLtGetVersion(void);
 #endif

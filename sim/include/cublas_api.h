@@ -67,7 +67,6 @@ SIM_API cublasStatus_t cublasSaxpy_v2(cublasHandle_t handle, int n, const float 
 SIM_API cublasStatus_t cublasSscal_v2(cublasHandle_t handle, int n, const float *alpha, float *x, int incx);
 SIM_API cublasStatus_t cublasSdot_v2(cublasHandle_t handle, int n, const float *x, int incx, const float *y, int incy,
     float *result);
-SIM_API cublasStatus_t cublasSnrm2_v2(cublasHandle_t handle, int n, const float *x, int incx, float *result);
 SIM_API cublasStatus_t cublasSgemv_v2(cublasHandle_t handle, cublasOperation_t op, int m, int n, const float *alpha,
     const float *a, int lda, const float *x, int incx, const float *beta, float *y, int incy);
 SIM_API cublasStatus_t cublasSgemm_v2(cublasHandle_t handle, cublasOperation_t op_a, cublasOperation_t op_b, int m,

@@ -14,7 +14,6 @@
 #define cublasSaxpy cublasSaxpy_v2
 #define cublasSscal cublasSscal_v2
 #define cublasSdot cublasSdot_v2
-#define cublasSnrm2 cublasSnrm2_v2
 #define cublasSgemv cublasSgemv_v2
 #define cublasSgemm cublasSgemm_v2
 #define cublasSgemm_64 cublasSgemm_v2_64

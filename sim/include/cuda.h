@@ -104,10 +104,8 @@ typedef enum {
 #define cuMemFree cuMemFree_v2
 #define cuMemGetInfo cuMemGetInfo_v2
 #define cuMemAllocHost cuMemAllocHost_v2
-#define cuMemHostGetDevicePointer cuMemHostGetDevicePointer_v2
 #define cuStreamDestroy cuStreamDestroy_v2
 #define cuEventDestroy cuEventDestroy_v2
-#define cuEventElapsedTime cuEventElapsedTime_v2
 #define cuCtxCreate cuCtxCreate_v4
 #define cuGraphInstantiate cuGraphInstantiateWithFlags
 #define cuMemcpy SIM_PTDS(cuMemcpy)
@@ -115,7 +113,6 @@ typedef enum {
 #define cuMemcpyDtoH SIM_PTDS(cuMemcpyDtoH_v2)
 #define cuMemcpyDtoD SIM_PTDS(cuMemcpyDtoD_v2)
 #define cuMemsetD8 SIM_PTDS(cuMemsetD8_v2)
-#define cuMemsetD32 SIM_PTDS(cuMemsetD32_v2)
 #define cuMemcpyHtoDAsync SIM_PTSZ(cuMemcpyHtoDAsync_v2)
 #define cuMemcpyDtoHAsync SIM_PTSZ(cuMemcpyDtoHAsync_v2)
 #define cuMemcpyDtoDAsync SIM_PTSZ(cuMemcpyDtoDAsync_v2)
@@ -125,14 +122,11 @@ typedef enum {
 #define cuStreamGetCaptureInfo SIM_PTSZ(cuStreamGetCaptureInfo_v3)
 #define cuMemcpyAsync SIM_PTSZ(cuMemcpyAsync)
 #define cuMemsetD8Async SIM_PTSZ(cuMemsetD8Async)
-#define cuMemsetD32Async SIM_PTSZ(cuMemsetD32Async)
 #define cuMemAllocAsync SIM_PTSZ(cuMemAllocAsync)
 #define cuMemFreeAsync SIM_PTSZ(cuMemFreeAsync)
 #define cuStreamSynchronize SIM_PTSZ(cuStreamSynchronize)
 #define cuStreamQuery SIM_PTSZ(cuStreamQuery)
 #define cuStreamGetFlags SIM_PTSZ(cuStreamGetFlags)
-#define cuStreamGetCtx SIM_PTSZ(cuStreamGetCtx)
-#define cuStreamGetId SIM_PTSZ(cuStreamGetId)
 #define cuStreamWaitEvent SIM_PTSZ(cuStreamWaitEvent)
 #define cuEventRecord SIM_PTSZ(cuEventRecord)
 #define cuEventRecordWithFlags SIM_PTSZ(cuEventRecordWithFlags)
@@ -150,7 +144,6 @@ SIM_API CUresult cuGetProcAddress(const char *name, void **function, int version
                                   CUdriverProcAddressQueryResult *found);
 SIM_API CUresult cuDeviceGet(CUdevice *device, int ordinal);
 SIM_API CUresult cuDeviceGetCount(int *count);
-SIM_API CUresult cuDeviceGetName(char *name, int capacity, CUdevice device);
 SIM_API CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice device);
 SIM_API CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device);
 SIM_API CUresult cuDevicePrimaryCtxRelease(CUdevice device);
@@ -172,12 +165,10 @@ SIM_API CUresult cuMemAllocManaged(CUdeviceptr *pointer, size_t bytes, unsigned 
 SIM_API CUresult cuMemAllocAsync(CUdeviceptr *pointer, size_t bytes, CUstream stream);
 SIM_API CUresult cuMemAllocHost(void **pointer, size_t bytes);
 SIM_API CUresult cuMemHostAlloc(void **pointer, size_t bytes, unsigned flags);
-SIM_API CUresult cuMemHostGetDevicePointer(CUdeviceptr *pointer, void *host, unsigned flags);
 SIM_API CUresult cuMemFree(CUdeviceptr pointer);
 SIM_API CUresult cuMemFreeAsync(CUdeviceptr pointer, CUstream stream);
 SIM_API CUresult cuMemFreeHost(void *pointer);
 SIM_API CUresult cuMemGetInfo(size_t *free_bytes, size_t *total_bytes);
-SIM_API CUresult cuPointerGetAttribute(void *value, CUpointer_attribute attribute, CUdeviceptr pointer);
 SIM_API CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute *attributes, void **values,
                                         CUdeviceptr pointer);
 SIM_API CUresult cuMemcpy(CUdeviceptr to, CUdeviceptr from, size_t bytes);
@@ -189,9 +180,7 @@ SIM_API CUresult cuMemcpyHtoDAsync(CUdeviceptr to, const void *from, size_t byte
 SIM_API CUresult cuMemcpyDtoHAsync(void *to, CUdeviceptr from, size_t bytes, CUstream stream);
 SIM_API CUresult cuMemcpyDtoDAsync(CUdeviceptr to, CUdeviceptr from, size_t bytes, CUstream stream);
 SIM_API CUresult cuMemsetD8(CUdeviceptr to, unsigned char value, size_t count);
-SIM_API CUresult cuMemsetD32(CUdeviceptr to, unsigned value, size_t count);
 SIM_API CUresult cuMemsetD8Async(CUdeviceptr to, unsigned char value, size_t count, CUstream stream);
-SIM_API CUresult cuMemsetD32Async(CUdeviceptr to, unsigned value, size_t count, CUstream stream);
 
 SIM_API CUresult cuStreamCreate(CUstream *stream, unsigned flags);
 SIM_API CUresult cuStreamCreateWithPriority(CUstream *stream, unsigned flags, int priority);
@@ -199,8 +188,6 @@ SIM_API CUresult cuStreamDestroy(CUstream stream);
 SIM_API CUresult cuStreamSynchronize(CUstream stream);
 SIM_API CUresult cuStreamQuery(CUstream stream);
 SIM_API CUresult cuStreamGetFlags(CUstream stream, unsigned *flags);
-SIM_API CUresult cuStreamGetCtx(CUstream stream, CUcontext *context);
-SIM_API CUresult cuStreamGetId(CUstream stream, unsigned long long *id);
 SIM_API CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned flags);
 SIM_API CUresult cuStreamWaitValue32(CUstream stream, CUdeviceptr address, cuuint32_t value, unsigned flags);
 SIM_API CUresult cuStreamWriteValue32(CUstream stream, CUdeviceptr address, cuuint32_t value, unsigned flags);
@@ -210,7 +197,6 @@ SIM_API CUresult cuEventRecord(CUevent event, CUstream stream);
 SIM_API CUresult cuEventRecordWithFlags(CUevent event, CUstream stream, unsigned flags);
 SIM_API CUresult cuEventQuery(CUevent event);
 SIM_API CUresult cuEventSynchronize(CUevent event);
-SIM_API CUresult cuEventElapsedTime(float *milliseconds, CUevent start, CUevent end);
 SIM_API CUresult cuLaunchHostFunc(CUstream stream, CUhostFn function, void *data);
 SIM_API CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
                                 unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,

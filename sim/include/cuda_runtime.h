@@ -20,9 +20,6 @@ template <class T> static inline cudaError_t cudaMallocHost(T **pointer, size_t 
 template <class T> static inline cudaError_t cudaHostAlloc(T **pointer, size_t bytes, unsigned flags) {
   return cudaHostAlloc((void **)pointer, bytes, flags);
 }
-template <class T> static inline cudaError_t cudaHostGetDevicePointer(T **pointer, void *host, unsigned flags) {
-  return cudaHostGetDevicePointer((void **)pointer, host, flags);
-}
 template <class T>
 static inline cudaError_t cudaLaunchKernel(T *host_stub, dim3 grid, dim3 block, void **args, size_t shared_bytes = 0,
                                            cudaStream_t stream = 0) {

@@ -70,7 +70,6 @@ enum cudaMemcpyKind {
   cudaMemcpyDeviceToDevice,
   cudaMemcpyDefault
 };
-enum cudaMemoryType { cudaMemoryTypeUnregistered, cudaMemoryTypeHost, cudaMemoryTypeDevice, cudaMemoryTypeManaged };
 enum cudaDeviceAttr { cudaDevAttrMultiProcessorCount = 16, cudaDevAttrPageableMemoryAccess = 88 };
 enum cudaStreamCaptureMode {
   cudaStreamCaptureModeGlobal,
@@ -82,13 +81,6 @@ enum cudaStreamCaptureStatus {
   cudaStreamCaptureStatusActive,
   cudaStreamCaptureStatusInvalidated
 };
-struct cudaPointerAttributes {
-  enum cudaMemoryType type;
-  int device;
-  void *devicePointer;
-  void *hostPointer;
-  long reserved[8];
-};
 
 #ifdef CUDA_API_PER_THREAD_DEFAULT_STREAM
 #define cudaMemcpy cudaMemcpy_ptds
@@ -99,8 +91,6 @@ struct cudaPointerAttributes {
 #define cudaFreeAsync cudaFreeAsync_ptsz
 #define cudaStreamSynchronize cudaStreamSynchronize_ptsz
 #define cudaStreamQuery cudaStreamQuery_ptsz
-#define cudaStreamGetFlags cudaStreamGetFlags_ptsz
-#define cudaStreamGetId cudaStreamGetId_ptsz
 #define cudaStreamWaitEvent cudaStreamWaitEvent_ptsz
 #define cudaEventRecord cudaEventRecord_ptsz
 #define cudaEventRecordWithFlags cudaEventRecordWithFlags_ptsz
@@ -130,12 +120,10 @@ SIM_API cudaError_t cudaMallocManaged(void **pointer, size_t bytes, unsigned fla
 SIM_API cudaError_t cudaMallocAsync(void **pointer, size_t bytes, cudaStream_t stream);
 SIM_API cudaError_t cudaMallocHost(void **pointer, size_t bytes);
 SIM_API cudaError_t cudaHostAlloc(void **pointer, size_t bytes, unsigned flags);
-SIM_API cudaError_t cudaHostGetDevicePointer(void **pointer, void *host, unsigned flags);
 SIM_API cudaError_t cudaFree(void *pointer);
 SIM_API cudaError_t cudaFreeAsync(void *pointer, cudaStream_t stream);
 SIM_API cudaError_t cudaFreeHost(void *pointer);
 SIM_API cudaError_t cudaMemGetInfo(size_t *free_bytes, size_t *total_bytes);
-SIM_API cudaError_t cudaPointerGetAttributes(struct cudaPointerAttributes *attributes, const void *pointer);
 SIM_API cudaError_t cudaMemcpy(void *to, const void *from, size_t bytes, enum cudaMemcpyKind kind);
 SIM_API cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t bytes, enum cudaMemcpyKind kind,
                                     cudaStream_t stream SIM_DEFAULT(0));
@@ -148,8 +136,6 @@ SIM_API cudaError_t cudaStreamCreateWithPriority(cudaStream_t *stream, unsigned 
 SIM_API cudaError_t cudaStreamDestroy(cudaStream_t stream);
 SIM_API cudaError_t cudaStreamSynchronize(cudaStream_t stream);
 SIM_API cudaError_t cudaStreamQuery(cudaStream_t stream);
-SIM_API cudaError_t cudaStreamGetFlags(cudaStream_t stream, unsigned *flags);
-SIM_API cudaError_t cudaStreamGetId(cudaStream_t stream, unsigned long long *id);
 SIM_API cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned flags SIM_DEFAULT(0));
 SIM_API cudaError_t cudaEventCreate(cudaEvent_t *event);
 SIM_API cudaError_t cudaEventCreateWithFlags(cudaEvent_t *event, unsigned flags);
@@ -158,7 +144,6 @@ SIM_API cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream SIM_D
 SIM_API cudaError_t cudaEventRecordWithFlags(cudaEvent_t event, cudaStream_t stream, unsigned flags);
 SIM_API cudaError_t cudaEventQuery(cudaEvent_t event);
 SIM_API cudaError_t cudaEventSynchronize(cudaEvent_t event);
-SIM_API cudaError_t cudaEventElapsedTime(float *milliseconds, cudaEvent_t start, cudaEvent_t end);
 SIM_API cudaError_t cudaLaunchHostFunc(cudaStream_t stream, cudaHostFn_t function, void *data);
 SIM_API cudaError_t cudaLaunchKernel(const void *host_stub, dim3 grid, dim3 block, void **args, size_t shared_bytes,
                                      cudaStream_t stream);

@@ -66,7 +66,6 @@ driver_functions! {
     cuMemAllocManaged @ 6000 (pointer: Out<usize>, bytes: usize, flags: u32);
     cuMemAllocAsync @ 11020 (pointer: Out<usize>, bytes: usize, stream: usize);
     cuMemHostAlloc @ 2020 (pointer: Out<usize>, bytes: usize, flags: u32);
-    cuMemHostGetDevicePointer @ 3020 (pointer: Out<usize>, host: usize, flags: u32);
     cuMemFree @ 3020 (pointer: usize);
     cuMemFreeAsync @ 11020 (pointer: usize, stream: usize);
     cuMemFreeHost @ 2000 (pointer: usize);
@@ -87,8 +86,6 @@ driver_functions! {
     cuStreamDestroy @ 4000 (stream: usize);
     cuStreamSynchronize @ 7000 (stream: usize);
     cuStreamQuery @ 7000 (stream: usize);
-    cuStreamGetFlags @ 7000 (stream: usize, flags: Out<u32>);
-    cuStreamGetId @ 12000 (stream: usize, id: Out<u64>);
     cuStreamWaitEvent @ 7000 (stream: usize, event: usize, flags: u32);
     cuEventCreate @ 2000 (event: Out<usize>, flags: u32);
     cuEventDestroy @ 4000 (event: usize);
@@ -96,7 +93,6 @@ driver_functions! {
     cuEventRecordWithFlags @ 11010 (event: usize, stream: usize, flags: u32);
     cuEventQuery @ 2000 (event: usize);
     cuEventSynchronize @ 2000 (event: usize);
-    cuEventElapsedTime @ 12080 (milliseconds: Out<f32>, start: usize, end: usize);
     cuLaunchHostFunc @ 10000 (stream: usize, function: HostFunction, data: usize);
     cuLaunchKernel @ 7000 (
         function: usize, grid_x: u32, grid_y: u32, grid_z: u32, block_x: u32, block_y: u32, block_z: u32,

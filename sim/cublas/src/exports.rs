@@ -44,7 +44,6 @@ settings! {
     atomics_mode: cublasGetAtomicsMode cublasSetAtomicsMode 0..=1,
     sm_count_target: cublasGetSmCountTarget cublasSetSmCountTarget 0..,
     emulation_strategy: cublasGetEmulationStrategy cublasSetEmulationStrategy 0..=2,
-    environment_mode: cublasGetEnvironmentMode cublasSetEnvironmentMode 0..,
 }
 
 exports! {
@@ -81,11 +80,7 @@ exports! {
         vector::scale(handle.get()?, alpha, Vector::new(x, n, incx))
     }
     fn cublasSdot_v2(handle: RawHandle, n: i32, x: usize, incx: i32, y: usize, incy: i32, result: usize) {
-        vector::reduce(handle.get()?, Vector::new(x, n, incx), Vector::new(y, n, incy), |sum| sum, result)
-    }
-    fn cublasSnrm2_v2(handle: RawHandle, n: i32, x: usize, incx: i32, result: usize) {
-        let x = Vector::new(x, if incx > 0 { n } else { 0 }, incx);
-        vector::reduce(handle.get()?, x, x, f64::sqrt, result)
+        vector::dot(handle.get()?, Vector::new(x, n, incx), Vector::new(y, n, incy), result)
     }
     fn cublasSgemv_v2(
         handle: RawHandle, op: i32, m: i32, n: i32, alpha: usize, a: usize, lda: i32, x: usize, incx: i32,

@@ -29,7 +29,6 @@ pub struct Handle {
     pub atomics_mode: AtomicI32,
     pub sm_count_target: AtomicI32,
     pub emulation_strategy: AtomicI32,
-    pub environment_mode: AtomicI32,
     /// The stream value that owns each scratch slot, when scratch is keyed that way.
     pub scratch_owners: Mutex<Vec<usize>>,
 }

@@ -81,14 +81,8 @@ pub fn scale(handle: &Handle, alpha: usize, x: Vector) -> Result {
     KERNEL.launch(handle.driver()?, handle.stream.load(Relaxed), body)
 }
 
-/// Stores `finish(x . y)`. In host mode that waits for the stream, and segfaults on device memory.
-pub fn reduce(
-    handle: &Handle,
-    x: Vector,
-    y: Vector,
-    finish: fn(f64) -> f64,
-    result: usize,
-) -> Result {
+/// Stores the dot product. In host mode that waits for the stream, and segfaults on device memory.
+pub fn dot(handle: &Handle, x: Vector, y: Vector, result: usize) -> Result {
     static KERNEL: Kernel = Kernel::new(c"dot_kernel");
     require(result != 0, INVALID_VALUE)?;
     let on_device = handle.scalars_on_device();
@@ -101,7 +95,7 @@ pub fn reduce(
             handle.next_result_slot()
         };
         KERNEL.launch(driver, stream, move || {
-            let sum = match x.length {
+            let sum: f64 = match x.length {
                 0 => 0.0,
                 _ => x
                     .read()?
@@ -109,7 +103,7 @@ pub fn reduce(
                     .map(|(x, y)| f64::from(x) * f64::from(y))
                     .sum(),
             };
-            floats(target, 1)?[0] = finish(sum) as f32;
+            floats(target, 1)?[0] = sum as f32;
             Ok(())
         })?;
         if on_device {

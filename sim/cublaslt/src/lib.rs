@@ -10,8 +10,3 @@ extern "C" fn cublasLtGetProperty(property: i32, value: Out<i32>) -> i32 {
         .and_then(|found| value.set(found).ok())
         .map_or(INVALID_VALUE, |()| 0)
 }
-
-#[unsafe(no_mangle)]
-extern "C" fn cublasLtGetVersion() -> usize {
-    version::number() as usize
-}

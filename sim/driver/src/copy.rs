@@ -70,20 +70,14 @@ pub fn copy(
     }
 }
 
-pub fn fill<T: Copy + Send + Sync + 'static>(
-    to: usize,
-    value: T,
-    count: usize,
-    stream: usize,
-) -> Result {
-    if count == 0 {
+pub fn fill(to: usize, value: u8, bytes: usize, stream: usize) -> Result {
+    if bytes == 0 {
         return Ok(());
     }
-    require(to.is_multiple_of(align_of::<T>()), error::INVALID_VALUE)?;
-    let to = locate(to, count.saturating_mul(size_of::<T>()))?;
+    let to = locate(to, bytes)?;
     let work = move || {
-        // SAFETY: the range is aligned and inside an allocation.
-        unsafe { std::slice::from_raw_parts_mut(to as *mut T, count) }.fill(value);
+        // SAFETY: the range is inside an allocation.
+        unsafe { (to as *mut u8).write_bytes(value, bytes) };
         0
     };
     stream::submit(stream, Arc::new(work))

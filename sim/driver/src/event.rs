@@ -5,31 +5,26 @@ use crate::context::{self, Context};
 use crate::queue::Ticket;
 use crate::{faults, state};
 use sim_common::error::{self, Result, require};
-use std::sync::{Arc, OnceLock};
-use std::time::Instant;
-
-const DISABLE_TIMING: u32 = 2;
+use std::sync::Arc;
 
 #[derive(Clone)]
 pub struct Event {
     pub context: &'static Context,
-    timed: bool,
     record: Record,
 }
 
 #[derive(Clone)]
 enum Record {
     Never,
-    Queued(Ticket, Arc<OnceLock<Instant>>),
+    Queued(Ticket),
     Captured(Position),
 }
 
-pub fn create(flags: u32) -> Result<usize> {
+pub fn create() -> Result<usize> {
     let context = context::current()?;
     faults::inject(c"cuEventCreate")?;
     let event = Event {
         context,
-        timed: flags & DISABLE_TIMING == 0,
         record: Record::Never,
     };
     Ok(state::lock().events.insert(event))
@@ -45,15 +40,7 @@ pub fn record(event: usize, stream: usize) -> Result {
     )?;
     state.events.get(event)?.record = match state.capture_position(stream)? {
         Some(position) => Record::Captured(position),
-        None => {
-            let time = Arc::new(OnceLock::new());
-            let stamp = time.clone();
-            let work = Arc::new(move || {
-                stamp.get_or_init(Instant::now);
-                0
-            });
-            Record::Queued(state.enqueue(stream, work)?, time)
-        }
+        None => Record::Queued(state.enqueue(stream, Arc::new(|| 0))?),
     };
     Ok(())
 }
@@ -64,7 +51,7 @@ pub fn make_stream_wait(stream: usize, event: usize) -> Result {
     match state.events.get(event)?.record.clone() {
         Record::Never => Ok(()),
         Record::Captured(position) => state.join_capture(stream, position),
-        Record::Queued(ticket, _) => {
+        Record::Queued(ticket) => {
             state
                 .forbid_capture_of(stream)
                 .map_err(|_| error::STREAM_CAPTURE_ISOLATION)?;
@@ -91,27 +78,15 @@ fn observe(event: usize) -> Result<Event> {
 
 pub fn query(event: usize) -> Result {
     let event = observe(event)?;
-    let pending = matches!(&event.record, Record::Queued(ticket, _) if !ticket.is_reached());
+    let pending = matches!(&event.record, Record::Queued(ticket) if !ticket.is_reached());
     event.context.surface_fault()?;
     require(!pending, error::NOT_READY)
 }
 
 pub fn synchronize(event: usize) -> Result {
     let event = observe(event)?;
-    if let Record::Queued(ticket, _) = &event.record {
+    if let Record::Queued(ticket) = &event.record {
         ticket.wait();
     }
     event.context.surface_fault()
-}
-
-pub fn milliseconds_between(start: usize, end: usize) -> Result<f32> {
-    let time = |event| match observe(event)? {
-        Event {
-            timed: true,
-            record: Record::Queued(_, time),
-            ..
-        } => time.get().copied().ok_or(error::NOT_READY),
-        _ => Err(error::INVALID_HANDLE),
-    };
-    Ok((time(end)? - time(start)?).as_secs_f32() * 1000.0)
 }

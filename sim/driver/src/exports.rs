@@ -47,11 +47,6 @@ exports! {
     via once_started;
     fn cuDeviceGetCount(count: Out<i32>) { count.set(DEVICE_COUNT as i32) }
     fn cuDeviceGet(device: Out<i32>, ordinal: i32) { device.set(Context::primary(ordinal)?.device as i32) }
-    fn cuDeviceGetName(name: Out<[u8; 14]>, capacity: i32, device: i32) {
-        Context::primary(device)?;
-        require(capacity >= 14, error::INVALID_VALUE)?;
-        name.set(*b"CPU simulator\0")
-    }
     fn cuDeviceGetAttribute(value: Out<i32>, attribute: i32, device: i32) {
         Context::primary(device)?;
         value.set(match attribute {
@@ -108,10 +103,6 @@ exports! {
     fn cuMemAllocAsync | cuMemAllocAsync_ptsz [default] (pointer: Out<usize>, bytes: usize, stream: usize) {
         pointer.set(memory::allocate_for_stream(named(stream, default), bytes)?)
     }
-    fn cuMemHostGetDevicePointer_v2(pointer: Out<usize>, host: usize, _flags: u32) {
-        require(memory::find(host).is_some_and(|found| found.kind == Kind::Pinned), error::INVALID_VALUE)?;
-        pointer.set(host)
-    }
     fn cuMemFree_v2(pointer: usize) { memory::free(pointer, false) }
     fn cuMemFreeHost(pointer: usize) { memory::free(pointer, true) }
     fn cuMemFreeAsync | cuMemFreeAsync_ptsz [default] (pointer: usize, stream: usize) {
@@ -121,11 +112,6 @@ exports! {
         free.set_if_wanted(memory::free_bytes(context::current()?.device));
         total.set_if_wanted(memory::DEVICE_BYTES);
         Ok(())
-    }
-    fn cuPointerGetAttribute(value: usize, attribute: i32, pointer: usize) {
-        require(value != 0 && memory::find(pointer).is_some(), error::INVALID_VALUE)?;
-        // SAFETY: the C contract.
-        unsafe { memory::write_attribute(value, attribute, pointer) }
     }
     fn cuPointerGetAttributes(count: u32, attributes: Array<i32>, values: Array<usize>, pointer: usize) {
         // SAFETY: the C contract.
@@ -137,13 +123,7 @@ exports! {
     fn cuMemsetD8_v2 | cuMemsetD8_v2_ptds [default] (to: usize, value: u8, count: usize) {
         copy::fill(to, value, count, named(0, default))
     }
-    fn cuMemsetD32_v2 | cuMemsetD32_v2_ptds [default] (to: usize, value: u32, count: usize) {
-        copy::fill(to, value, count, named(0, default))
-    }
     fn cuMemsetD8Async | cuMemsetD8Async_ptsz [default] (to: usize, value: u8, count: usize, stream: usize) {
-        copy::fill(to, value, count, named(stream, default))
-    }
-    fn cuMemsetD32Async | cuMemsetD32Async_ptsz [default] (to: usize, value: u32, count: usize, stream: usize) {
         copy::fill(to, value, count, named(stream, default))
     }
 }
@@ -182,18 +162,6 @@ exports! {
     fn cuStreamGetFlags | cuStreamGetFlags_ptsz [default] (stream: usize, flags: Out<u32>) {
         flags.set(stream::inspect(named(stream, default), |stream| (!stream.is_blocking()).into())?)
     }
-    fn cuStreamGetCtx | cuStreamGetCtx_ptsz [default] (stream: usize, context: Out<&'static Context>) {
-        context.set(stream::inspect(named(stream, default), |stream| stream.context)?)
-    }
-    fn cuStreamGetCtx_v2 | cuStreamGetCtx_v2_ptsz [default] (
-        stream: usize, context: Out<&'static Context>, green_context: Out<usize>
-    ) {
-        green_context.set_if_wanted(0);
-        context.set(stream::inspect(named(stream, default), |stream| stream.context)?)
-    }
-    fn cuStreamGetId | cuStreamGetId_ptsz [default] (stream: usize, id: Out<u64>) {
-        id.set(stream::inspect(named(stream, default), |stream| stream.id)?)
-    }
     fn cuStreamWaitEvent | cuStreamWaitEvent_ptsz [default] (stream: usize, event: usize, _flags: u32) {
         event::make_stream_wait(named(stream, default), event)
     }
@@ -203,7 +171,7 @@ exports! {
     fn cuStreamWriteValue32_v2 | cuStreamWriteValue32_v2_ptsz [default] (stream: usize, at: usize, value: u32, _flags: u32) {
         copy::write_value(named(stream, default), at, value)
     }
-    fn cuEventCreate(event: Out<usize>, flags: u32) { event.set(event::create(flags)?) }
+    fn cuEventCreate(event: Out<usize>, _flags: u32) { event.set(event::create()?) }
     fn cuEventDestroy_v2(event: usize) { state::lock().events.remove(event).map(drop) }
     fn cuEventRecord | cuEventRecord_ptsz [default] (event: usize, stream: usize) {
         event::record(event, named(stream, default))
@@ -213,9 +181,6 @@ exports! {
     }
     fn cuEventQuery(event: usize) { event::query(event) }
     fn cuEventSynchronize(event: usize) { event::synchronize(event) }
-    fn cuEventElapsedTime_v2(milliseconds: Out<f32>, start: usize, end: usize) {
-        milliseconds.set(event::milliseconds_between(start, end)?)
-    }
     fn cuLaunchHostFunc | cuLaunchHostFunc_ptsz [default] (stream: usize, function: HostFunction, data: usize) {
         kernel::launch_host_function(named(stream, default), function, data)
     }

@@ -71,7 +71,6 @@ const ENTRIES: &[Entry] = entries! {
     2000 cuDeviceGet;
     2000 cuDeviceGetAttribute;
     2000 cuDeviceGetCount;
-    2000 cuDeviceGetName;
     7000 cuDevicePrimaryCtxGetState;
     7000 cuDevicePrimaryCtxRelease;
     11000 cuDevicePrimaryCtxRelease_v2;
@@ -81,7 +80,6 @@ const ENTRIES: &[Entry] = entries! {
     2020 cuDriverGetVersion;
     2000 cuEventCreate;
     4000 cuEventDestroy_v2;
-    12080 cuEventElapsedTime_v2;
     2000 cuEventQuery;
     2000 cuEventRecord cuEventRecord_ptsz;
     11010 cuEventRecordWithFlags cuEventRecordWithFlags_ptsz;
@@ -109,7 +107,6 @@ const ENTRIES: &[Entry] = entries! {
     2000 cuMemFreeHost;
     3020 cuMemGetInfo_v2;
     2020 cuMemHostAlloc;
-    3020 cuMemHostGetDevicePointer_v2;
     4000 cuMemcpy cuMemcpy_ptds;
     4000 cuMemcpyAsync cuMemcpyAsync_ptsz;
     3020 cuMemcpyDtoD_v2 cuMemcpyDtoD_v2_ptds;
@@ -118,11 +115,8 @@ const ENTRIES: &[Entry] = entries! {
     3020 cuMemcpyDtoHAsync_v2 cuMemcpyDtoHAsync_v2_ptsz;
     3020 cuMemcpyHtoD_v2 cuMemcpyHtoD_v2_ptds;
     3020 cuMemcpyHtoDAsync_v2 cuMemcpyHtoDAsync_v2_ptsz;
-    3020 cuMemsetD32_v2 cuMemsetD32_v2_ptds;
-    3020 cuMemsetD32Async cuMemsetD32Async_ptsz;
     3020 cuMemsetD8_v2 cuMemsetD8_v2_ptds;
     3020 cuMemsetD8Async cuMemsetD8Async_ptsz;
-    4000 cuPointerGetAttribute;
     7000 cuPointerGetAttributes;
     10010 cuStreamBeginCapture_v2 cuStreamBeginCapture_v2_ptsz;
     2000 cuStreamCreate;
@@ -131,10 +125,7 @@ const ENTRIES: &[Entry] = entries! {
     10000 cuStreamEndCapture cuStreamEndCapture_ptsz;
     11030 cuStreamGetCaptureInfo_v2 cuStreamGetCaptureInfo_v2_ptsz;
     12030 cuStreamGetCaptureInfo_v3 cuStreamGetCaptureInfo_v3_ptsz;
-    9020 cuStreamGetCtx cuStreamGetCtx_ptsz;
-    12050 cuStreamGetCtx_v2 cuStreamGetCtx_v2_ptsz;
     5050 cuStreamGetFlags cuStreamGetFlags_ptsz;
-    12000 cuStreamGetId cuStreamGetId_ptsz;
     10000 cuStreamIsCapturing cuStreamIsCapturing_ptsz;
     2000 cuStreamQuery cuStreamQuery_ptsz;
     2000 cuStreamSynchronize cuStreamSynchronize_ptsz;

@@ -98,13 +98,10 @@ fn device_memory_round_trips_within_its_bounds() {
     let device = memory::allocate(Kind::Device, 4).unwrap();
     let mut word = 7u32;
     let host = &raw mut word as usize;
-    copy::fill(device, 0x11u8, 4, LEGACY).unwrap();
+    copy::fill(device, 0x11, 4, LEGACY).unwrap();
     copy::copy(Direction::ToHost, host, device, 4, LEGACY, true).unwrap();
     assert_eq!(word, 0x1111_1111);
-    assert_eq!(
-        copy::fill(device, 0u8, 5, LEGACY),
-        Err(error::INVALID_VALUE)
-    );
+    assert_eq!(copy::fill(device, 0, 5, LEGACY), Err(error::INVALID_VALUE));
     assert_eq!(device % (2 << 20), 0);
 }
 
@@ -112,7 +109,7 @@ fn device_memory_round_trips_within_its_bounds() {
 fn a_fork_in_a_capture_must_be_joined() {
     new_context();
     let (origin, side) = (stream::create(1).unwrap(), stream::create(1).unwrap());
-    let event = event::create(0).unwrap();
+    let event = event::create().unwrap();
     let order = |first, second| {
         event::record(event, first).and_then(|()| event::make_stream_wait(second, event))
     };

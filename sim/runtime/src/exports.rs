@@ -35,32 +35,6 @@ fn allocate(pointer: Out<usize>, bytes: usize, call: impl FnOnce(Out<usize>) -> 
 #[repr(C)]
 pub struct Dim3(u32, u32, u32);
 
-/// The start of `cudaPointerAttributes`.
-#[repr(C)]
-#[derive(Default)]
-pub struct PointerAttributes {
-    memory_type: u32,
-    device: i32,
-    device_pointer: usize,
-    host_pointer: usize,
-}
-
-fn pointer_attributes(pointer: usize) -> Result<PointerAttributes> {
-    let (mut found, mut managed) = (PointerAttributes::default(), 0u32);
-    let attributes = [2, 9, 3, 4, 8];
-    let values = [
-        &raw mut found.memory_type as usize,
-        &raw mut found.device as usize,
-        &raw mut found.device_pointer as usize,
-        &raw mut found.host_pointer as usize,
-        &raw mut managed as usize,
-    ];
-    bound()?.cuPointerGetAttributes(5, Array::of(&attributes), Array::of(&values), pointer)?;
-    // The runtime's type for managed memory follows the one for device memory.
-    found.memory_type += managed;
-    Ok(found)
-}
-
 #[unsafe(no_mangle)]
 extern "C" fn cudaGetLastError() -> Code {
     LAST_ERROR.take()
@@ -128,18 +102,12 @@ exports! {
     fn cudaMallocAsync | cudaMallocAsync_ptsz [default] (pointer: Out<usize>, bytes: usize, stream: usize) {
         allocate(pointer, bytes, |pointer| bound_for(default)?.cuMemAllocAsync(pointer, bytes, stream))
     }
-    fn cudaHostGetDevicePointer(pointer: Out<usize>, host: usize, flags: u32) {
-        bound()?.cuMemHostGetDevicePointer(pointer, host, flags)
-    }
     fn cudaFree(pointer: usize) { bound()?.cuMemFree(pointer) }
     fn cudaFreeHost(pointer: usize) { bound()?.cuMemFreeHost(pointer) }
     fn cudaFreeAsync | cudaFreeAsync_ptsz [default] (pointer: usize, stream: usize) {
         bound_for(default)?.cuMemFreeAsync(pointer, stream)
     }
     fn cudaMemGetInfo(free: Out<usize>, total: Out<usize>) { bound()?.cuMemGetInfo(free, total) }
-    fn cudaPointerGetAttributes(attributes: Out<PointerAttributes>, pointer: usize) {
-        attributes.set(pointer_attributes(pointer)?)
-    }
     fn cudaMemcpy | cudaMemcpy_ptds [default] (to: usize, from: usize, bytes: usize, kind: i32) {
         let copy = match kind {
             0 | 4 => Driver::cuMemcpy,
@@ -181,12 +149,6 @@ exports! {
         bound_for(default)?.cuStreamSynchronize(stream)
     }
     fn cudaStreamQuery | cudaStreamQuery_ptsz [default] (stream: usize) { bound_for(default)?.cuStreamQuery(stream) }
-    fn cudaStreamGetFlags | cudaStreamGetFlags_ptsz [default] (stream: usize, flags: Out<u32>) {
-        bound_for(default)?.cuStreamGetFlags(stream, flags)
-    }
-    fn cudaStreamGetId | cudaStreamGetId_ptsz [default] (stream: usize, id: Out<u64>) {
-        bound_for(default)?.cuStreamGetId(stream, id)
-    }
     fn cudaStreamWaitEvent | cudaStreamWaitEvent_ptsz [default] (stream: usize, event: usize, flags: u32) {
         bound_for(default)?.cuStreamWaitEvent(stream, event, flags)
     }
@@ -201,9 +163,6 @@ exports! {
     }
     fn cudaEventQuery(event: usize) { bound()?.cuEventQuery(event) }
     fn cudaEventSynchronize(event: usize) { bound()?.cuEventSynchronize(event) }
-    fn cudaEventElapsedTime(milliseconds: Out<f32>, start: usize, end: usize) {
-        bound()?.cuEventElapsedTime(milliseconds, start, end)
-    }
     fn cudaLaunchHostFunc | cudaLaunchHostFunc_ptsz [default] (stream: usize, function: HostFunction, data: usize) {
         bound_for(default)?.cuLaunchHostFunc(stream, function, data)
     }
