@@ -9,6 +9,11 @@ pub fn check(code: Code) -> Result {
     if code == 0 { Ok(()) } else { Err(code) }
 }
 
+/// The status that a C function with this body returns.
+pub fn status_of(body: impl FnOnce() -> Result) -> Code {
+    body().err().unwrap_or(0)
+}
+
 pub fn require(condition: bool, otherwise: Code) -> Result {
     if condition { Ok(()) } else { Err(otherwise) }
 }

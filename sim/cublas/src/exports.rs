@@ -5,7 +5,7 @@ use crate::handle::RawHandle;
 use crate::status::{self, INVALID_VALUE, NOT_SUPPORTED};
 use crate::vector::{self, Vector};
 use sim_common::abi::{Out, Text};
-use sim_common::error::{Code, Result, require};
+use sim_common::error::{Code, Result, require, status_of};
 use sim_common::{exports, version};
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -26,7 +26,7 @@ extern "C" fn cublasGetStatusString(status: Code) -> Text {
 macro_rules! settings {
     ($($field:ident: $get:ident $set:ident $valid:pat,)*) => {$(
         exports! {
-            via status::of;
+            via status_of;
             fn $get(handle: RawHandle, value: Out<i32>) { give(value, handle.get()?.$field.load(Relaxed)) }
             fn $set(handle: RawHandle, value: i32) {
                 let handle = handle.get()?;
@@ -47,7 +47,7 @@ settings! {
 }
 
 exports! {
-    via status::of;
+    via status_of;
     fn cublasGetProperty(property: i32, value: Out<i32>) { give(value, version::property(property).ok_or(INVALID_VALUE)?) }
     fn cublasGetVersion_v2(_handle: RawHandle, number: Out<i32>) { give(number, version::number()) }
     fn cublasCreate_v2(handle: Out<RawHandle>) { give(handle, RawHandle::create()?) }

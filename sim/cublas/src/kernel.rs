@@ -4,7 +4,7 @@ use crate::handle::Handle;
 use crate::status::{EXECUTION_FAILED, INVALID_VALUE};
 use sim_common::abi::{Array, DefaultStream, Text};
 use sim_common::client::{self, Driver};
-use sim_common::error::{Code, ILLEGAL_ADDRESS, Result, require};
+use sim_common::error::{Code, ILLEGAL_ADDRESS, Result, require, status_of};
 use std::ffi::CStr;
 use std::sync::OnceLock;
 
@@ -31,7 +31,7 @@ impl Kernel {
         extern "C" fn run<F: Fn() -> Result>(arguments: Array<usize>) -> Code {
             // SAFETY: the only argument is the driver's copy of an `F`.
             let body = unsafe { &*(arguments.to_vec(1)[0] as *const F) };
-            body().err().unwrap_or(0)
+            status_of(body)
         }
         let create = || {
             (driver.simCreateFunction)(

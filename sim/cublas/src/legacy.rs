@@ -1,9 +1,8 @@
 //! A token of the `cublas.h` API, which keeps one hidden handle.
 
 use crate::handle::RawHandle;
-use crate::status;
 use crate::vector::{self, Vector};
-use sim_common::error::{Code, Result};
+use sim_common::error::{Code, Result, status_of};
 use sim_common::exports;
 use std::cell::Cell;
 use std::sync::Mutex;
@@ -21,7 +20,7 @@ fn hidden_handle() -> Result<RawHandle> {
 }
 
 exports! {
-    via status::of;
+    via status_of;
     fn cublasInit() { hidden_handle().map(drop) }
     fn cublasShutdown() { HANDLE.lock().unwrap().take().map_or(Ok(()), RawHandle::destroy) }
 }
@@ -34,7 +33,7 @@ extern "C" fn cublasGetError() -> Code {
 #[unsafe(no_mangle)]
 extern "C" fn cublasSaxpy(n: i32, alpha: f32, x: usize, incx: i32, y: usize, incy: i32) {
     let (x, y) = (Vector::new(x, n, incx), Vector::new(y, n, incy));
-    LAST_STATUS.set(status::of(|| {
+    LAST_STATUS.set(status_of(|| {
         vector::axpy(hidden_handle()?.get()?, &raw const alpha as usize, x, y)
     }));
 }

@@ -1,6 +1,6 @@
 //! `cublasStatus_t`.
 
-use sim_common::error::{Code, Result};
+use sim_common::error::Code;
 use std::ffi::CStr;
 
 pub const NOT_INITIALIZED: Code = 1;
@@ -10,10 +10,6 @@ pub const MAPPING_ERROR: Code = 11;
 pub const EXECUTION_FAILED: Code = 13;
 pub const INTERNAL_ERROR: Code = 14;
 pub const NOT_SUPPORTED: Code = 15;
-
-pub fn of(call: impl FnOnce() -> Result) -> Code {
-    call().err().unwrap_or(0)
-}
 
 pub fn name(status: Code) -> &'static CStr {
     match status {

@@ -2,10 +2,10 @@
 
 use crate::gemm::{self, Matrix, operands};
 use crate::handle::{Handle, RawHandle};
-use crate::status::{self, ALLOC_FAILED, INVALID_VALUE, MAPPING_ERROR, NOT_INITIALIZED};
+use crate::status::{ALLOC_FAILED, INVALID_VALUE, MAPPING_ERROR, NOT_INITIALIZED};
 use sim_common::abi::{Array, Out};
 use sim_common::client::DEVICE_COUNT;
-use sim_common::error::{Result, require};
+use sim_common::error::{Result, require, status_of};
 use sim_common::exports;
 
 /// Computes on the device that was current at its creation, whichever are selected.
@@ -36,7 +36,7 @@ fn multiply_staged(handle: &Handle, alpha: usize, matrices: [Matrix; 3], beta: u
 }
 
 exports! {
-    via status::of;
+    via status_of;
     fn cublasXtCreate(handle: Out<Box<XtHandle>>) { handle.set(Box::new(XtHandle(RawHandle::create()?))) }
     fn cublasXtDestroy(handle: Option<Box<XtHandle>>) { handle.ok_or(NOT_INITIALIZED)?.0.destroy() }
     fn cublasXtDeviceSelect(handle: Option<&XtHandle>, count: i32, devices: Array<i32>) {

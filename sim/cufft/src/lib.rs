@@ -1,7 +1,7 @@
 //! A token cuFFT: a library that the shim does not wrap, with plans that die at exit.
 
 use sim_common::abi::Out;
-use sim_common::error::{Code, Result, require};
+use sim_common::error::{Code, Result, require, status_of};
 use sim_common::os::Teardown;
 use sim_common::{client, exports};
 use std::sync::Mutex;
@@ -20,10 +20,7 @@ extern "C" fn tear_down() {
 }
 
 fn until_exit(call: impl FnOnce() -> Result) -> Code {
-    require(!TEARDOWN.is_done(), INTERNAL_ERROR)
-        .and_then(|()| call())
-        .err()
-        .unwrap_or(0)
+    status_of(|| require(!TEARDOWN.is_done(), INTERNAL_ERROR).and_then(|()| call()))
 }
 
 exports! {

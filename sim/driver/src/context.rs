@@ -1,8 +1,8 @@
 //! Contexts, their sticky errors, and each thread's stack of current ones.
 
-use crate::{memory, process, state};
+use crate::process;
 use sim_common::client::DEVICE_COUNT;
-use sim_common::error::{self, Code, Result, check, require};
+use sim_common::error::{self, Code, Result, check};
 use std::cell::{Cell, RefCell};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicI32, AtomicU64, Ordering::Relaxed};
@@ -12,7 +12,7 @@ pub struct Context {
     pub device: usize,
     /// Zero while the context is inactive or destroyed.
     id: AtomicU64,
-    retains: Mutex<u32>,
+    pub retains: Mutex<u32>,
     fault: AtomicI32,
     /// The fault, once the host has waited or polled. Launches succeed until then, which takes the
     /// timing out of which call sees it first.
@@ -39,7 +39,7 @@ impl PartialEq for Context {
 }
 
 impl Context {
-    const fn inactive(device: usize) -> Self {
+    pub const fn inactive(device: usize) -> Self {
         Self {
             device,
             id: AtomicU64::new(0),
@@ -53,62 +53,15 @@ impl Context {
         PRIMARY.get(device as usize).ok_or(error::INVALID_DEVICE)
     }
 
-    pub fn create(device: i32) -> Result<&'static Self> {
-        let device = Self::primary(device)?.device;
-        let destroyed = &mut state::lock().destroyed_contexts;
-        let context = match destroyed
-            .iter()
-            .rposition(|context| context.device == device)
-        {
-            Some(index) => destroyed.remove(index),
-            None => Box::leak(Box::new(Self::inactive(device))),
-        };
-        context.id.store(process::unique_id(), Relaxed);
-        push(context)?;
-        Ok(context)
+    pub fn is_primary(&self) -> bool {
+        PRIMARY.contains(self)
     }
 
-    pub fn destroy(&'static self) -> Result {
-        require(
-            self.id().is_ok() && !PRIMARY.contains(self),
-            error::INVALID_CONTEXT,
-        )?;
-        self.reset();
-        state::lock().destroyed_contexts.push(self);
-        if top() == Some(self) {
-            pop()?;
-        }
-        Ok(())
+    pub fn activate(&self) {
+        self.id.store(process::unique_id(), Relaxed);
     }
 
-    pub fn retain(&self) {
-        let mut retains = self.retains.lock().unwrap();
-        *retains += 1;
-        if self.id().is_err() {
-            self.id.store(process::unique_id(), Relaxed);
-        }
-    }
-
-    pub fn release(&'static self) -> Result {
-        let mut retains = self.retains.lock().unwrap();
-        *retains = retains.checked_sub(1).ok_or(error::INVALID_CONTEXT)?;
-        if *retains == 0 {
-            self.reset();
-        }
-        Ok(())
-    }
-
-    pub fn reset(&'static self) {
-        self.drain();
-        let Ok(id) = self.id() else { return };
-        let mut state = state::lock();
-        state.streams.remove_if(|stream| stream.context == self);
-        state
-            .default_streams
-            .retain(|&(_, context_id), _| context_id != id);
-        state.events.remove_if(|event| event.context == self);
-        state.captures.retain(|_, capture| capture.context != self);
-        memory::free_all(self);
+    pub fn deactivate(&self) {
         self.id.store(0, Relaxed);
         self.fault.store(0, Relaxed);
         self.surfaced.store(0, Relaxed);
@@ -143,18 +96,6 @@ impl Context {
             let _ = self.fault.compare_exchange(0, work(), Relaxed, Relaxed);
             EXECUTING.set(None);
         }
-    }
-
-    pub fn drain(&'static self) {
-        let pending = state::lock().pending_work(self, false);
-        pending.iter().for_each(|end| end.wait());
-    }
-
-    pub fn synchronize(&'static self) -> Result {
-        self.usable()?;
-        state::lock().forbid_captures(|capture| capture.context == self)?;
-        self.drain();
-        self.surface_fault()
     }
 }
 

@@ -1,24 +1,9 @@
 //! Events, inside and outside captures.
 
-use crate::capture::Position;
-use crate::context::{self, Context};
-use crate::queue::Ticket;
-use crate::{faults, state};
+use crate::objects::{Event, Record};
+use crate::{context, faults, state};
 use sim_common::error::{self, Result, require};
 use std::sync::Arc;
-
-#[derive(Clone)]
-pub struct Event {
-    pub context: &'static Context,
-    record: Record,
-}
-
-#[derive(Clone)]
-enum Record {
-    Never,
-    Queued(Ticket),
-    Captured(Position),
-}
 
 pub fn create() -> Result<usize> {
     let context = context::current()?;

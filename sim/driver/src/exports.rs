@@ -1,44 +1,34 @@
 //! The driver's C interface.
 
-use crate::capture::{self, Mode};
 use crate::context::{self, Context};
 use crate::copy::{self, Direction, copy};
 use crate::kernel::{self, Function};
 use crate::memory::{self, Kind};
+use crate::objects::Mode;
 use crate::stream::{self, named};
-use crate::{event, proc_address, process, state};
+use crate::{capture, event, graph, lifetime, process, state};
 use sim_common::abi::{Array, DefaultStream, HostFunction, Out, Text};
 use sim_common::client::DEVICE_COUNT;
-use sim_common::error::{self, Code, Result, require};
+use sim_common::error::{self, Code, Result, require, status_of};
 use sim_common::exports;
+
+pub const DRIVER_VERSION: i32 = 13000;
 
 type ContextHandle = Option<&'static Context>;
 
-fn any_time(call: impl FnOnce() -> Result) -> Code {
-    call().err().unwrap_or(0)
-}
-
 fn once_started(call: impl FnOnce() -> Result) -> Code {
-    any_time(|| process::usable().and_then(|()| call()))
+    status_of(|| process::usable().and_then(|()| call()))
 }
 
 exports! {
-    via any_time;
+    via status_of;
     fn cuInit(flags: u32) { require(flags == 0, error::INVALID_VALUE).and_then(|()| process::start()) }
-    fn cuDriverGetVersion(version: Out<i32>) { version.set(proc_address::DRIVER_VERSION) }
+    fn cuDriverGetVersion(version: Out<i32>) { version.set(DRIVER_VERSION) }
     fn cuGetErrorName(code: Code, name: Out<Text>) {
         name.set(Text::of(error::describe(code).ok_or(error::INVALID_VALUE)?.driver_name))
     }
     fn cuGetErrorString(code: Code, text: Out<Text>) {
         text.set(Text::of(error::describe(code).ok_or(error::INVALID_VALUE)?.text))
-    }
-    fn cuGetProcAddress(name: Text, function: Out<usize>, version: i32, flags: u64) {
-        function.set(proc_address::find(name.get(), version, flags)?.map_err(|_| error::NOT_FOUND)?)
-    }
-    fn cuGetProcAddress_v2(name: Text, function: Out<usize>, version: i32, flags: u64, outcome: Out<i32>) {
-        let found = proc_address::find(name.get(), version, flags)?;
-        outcome.set_if_wanted(found.err().map_or(0, |miss| miss as i32));
-        function.set(found.unwrap_or(0))
     }
 }
 
@@ -58,24 +48,24 @@ exports! {
     }
     fn cuDevicePrimaryCtxRetain(context: Out<&'static Context>, device: i32) {
         let primary = Context::primary(device)?;
-        primary.retain();
+        lifetime::retain(primary);
         context.set(primary)
     }
-    fn cuDevicePrimaryCtxRelease(device: i32) { Context::primary(device)?.release() }
-    fn cuDevicePrimaryCtxRelease_v2(device: i32) { Context::primary(device)?.release() }
-    fn cuDevicePrimaryCtxReset(device: i32) { Context::primary(device).map(Context::reset) }
-    fn cuDevicePrimaryCtxReset_v2(device: i32) { Context::primary(device).map(Context::reset) }
+    fn cuDevicePrimaryCtxRelease(device: i32) { lifetime::release(Context::primary(device)?) }
+    fn cuDevicePrimaryCtxRelease_v2(device: i32) { lifetime::release(Context::primary(device)?) }
+    fn cuDevicePrimaryCtxReset(device: i32) { Context::primary(device).map(lifetime::reset) }
+    fn cuDevicePrimaryCtxReset_v2(device: i32) { Context::primary(device).map(lifetime::reset) }
     fn cuDevicePrimaryCtxGetState(device: i32, flags: Out<u32>, active: Out<i32>) {
         flags.set(0)?;
         active.set(Context::primary(device)?.id().is_ok().into())
     }
     fn cuCtxCreate_v2(context: Out<&'static Context>, _flags: u32, device: i32) {
-        context.set(Context::create(device)?)
+        context.set(lifetime::create(device)?)
     }
     fn cuCtxCreate_v4(context: Out<&'static Context>, _parameters: usize, _flags: u32, device: i32) {
-        context.set(Context::create(device)?)
+        context.set(lifetime::create(device)?)
     }
-    fn cuCtxDestroy_v2(context: ContextHandle) { context.ok_or(error::INVALID_VALUE)?.destroy() }
+    fn cuCtxDestroy_v2(context: ContextHandle) { lifetime::destroy(context.ok_or(error::INVALID_VALUE)?) }
     fn cuCtxPushCurrent_v2(context: ContextHandle) { context::push(context.ok_or(error::INVALID_VALUE)?) }
     fn cuCtxPopCurrent_v2(context: Out<&'static Context>) { context::pop().map(|top| context.set_if_wanted(top)) }
     fn cuCtxGetCurrent(context: Out<ContextHandle>) { context.set(context::top()) }
@@ -85,8 +75,8 @@ exports! {
         device.set(context::given_or_top(context)?.device as i32)
     }
     fn cuCtxGetId(context: ContextHandle, id: Out<u64>) { id.set(context::given_or_top(context)?.id()?) }
-    fn cuCtxSynchronize() { context::given_or_top(None)?.synchronize() }
-    fn cuCtxSynchronize_v2(context: ContextHandle) { context::given_or_top(context)?.synchronize() }
+    fn cuCtxSynchronize() { stream::synchronize_all(context::given_or_top(None)?) }
+    fn cuCtxSynchronize_v2(context: ContextHandle) { stream::synchronize_all(context::given_or_top(context)?) }
 }
 
 // Memory.
@@ -213,7 +203,7 @@ fn capture_info(
     id: Out<u64>,
     untold: [Out<usize>; 3],
 ) -> Result {
-    let (state, capture) = capture::status(named(stream, default))?;
+    let (state, capture) = graph::status(named(stream, default))?;
     id.set_if_wanted(capture);
     untold
         .into_iter()
@@ -225,15 +215,15 @@ fn capture_info(
 exports! {
     via once_started;
     fn cuStreamBeginCapture_v2 | cuStreamBeginCapture_v2_ptsz [default] (stream: usize, mode: i32) {
-        capture::begin(named(stream, default), Mode::parse(mode)?)
+        graph::begin(named(stream, default), Mode::parse(mode)?)
     }
     fn cuStreamEndCapture | cuStreamEndCapture_ptsz [default] (stream: usize, graph: Out<usize>) {
-        let ended = capture::end(named(stream, default));
+        let ended = graph::end(named(stream, default));
         graph.set_if_wanted(ended.unwrap_or(0));
         ended.map(drop)
     }
     fn cuStreamIsCapturing | cuStreamIsCapturing_ptsz [default] (stream: usize, status: Out<i32>) {
-        status.set(capture::status(named(stream, default))?.0 as i32)
+        status.set(graph::status(named(stream, default))?.0 as i32)
     }
     fn cuStreamGetCaptureInfo_v2 | cuStreamGetCaptureInfo_v2_ptsz [default] (
         stream: usize, status: Out<i32>, id: Out<u64>, graph: Out<usize>, tails: Out<usize>, tail_count: Out<usize>
@@ -252,7 +242,7 @@ exports! {
         Ok(())
     }
     fn cuGraphGetNodes(graph: usize, nodes: usize, count: &mut usize) {
-        let graph = capture::graph(graph)?;
+        let graph = graph::nodes(graph)?;
         *count = if nodes == 0 { graph.len() } else { graph.len().min(*count) };
         for (index, node) in graph.iter().enumerate().take(if nodes == 0 { 0 } else { *count }) {
             // SAFETY: by the C contract, `nodes` has room for `count`.
@@ -261,11 +251,11 @@ exports! {
         Ok(())
     }
     fn cuGraphInstantiateWithFlags(executable: Out<usize>, graph: usize, _flags: u64) {
-        let nodes = capture::graph(graph)?;
+        let nodes = graph::nodes(graph)?;
         executable.set(state::lock().graphs.insert(nodes))
     }
     fn cuGraphLaunch | cuGraphLaunch_ptsz [default] (executable: usize, stream: usize) {
-        capture::launch(executable, named(stream, default))
+        graph::launch(executable, named(stream, default))
     }
     fn cuGraphDestroy(graph: usize) { state::lock().graphs.remove(graph).map(drop) }
     fn cuGraphExecDestroy(executable: usize) { state::lock().graphs.remove(executable).map(drop) }

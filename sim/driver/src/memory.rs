@@ -133,7 +133,7 @@ pub fn free(start: usize, pinned: bool) -> Result {
     }
     let context = freeable(start, pinned)?.context;
     state::lock().potentially_unsafe_call()?;
-    context.drain();
+    stream::drain(context);
     context.surface_fault()?;
     MEMORY.write().unwrap().release(start);
     Ok(())

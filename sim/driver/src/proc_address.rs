@@ -1,11 +1,12 @@
-//! What `cuGetProcAddress` hands out.
+//! `cuGetProcAddress`, and what it hands out.
 
 use crate::exports::*;
 use crate::extensions::*;
-use sim_common::error::{INVALID_VALUE, Result, require};
+use sim_common::abi::{Out, Text};
+use sim_common::error::{INVALID_VALUE, NOT_FOUND, Result, require, status_of};
+use sim_common::exports;
 use std::ffi::CStr;
 
-pub const DRIVER_VERSION: i32 = 13000;
 const PER_THREAD_FLAG: u64 = 2;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -43,6 +44,18 @@ pub fn find(name: &CStr, version: i32, flags: u64) -> Result<std::result::Result
             None => Err(Miss::UnknownName),
         },
     )
+}
+
+exports! {
+    via status_of;
+    fn cuGetProcAddress(name: Text, function: Out<usize>, version: i32, flags: u64) {
+        function.set(find(name.get(), version, flags)?.map_err(|_| NOT_FOUND)?)
+    }
+    fn cuGetProcAddress_v2(name: Text, function: Out<usize>, version: i32, flags: u64, outcome: Out<i32>) {
+        let found = find(name.get(), version, flags)?;
+        outcome.set_if_wanted(found.err().map_or(0, |miss| miss as i32));
+        function.set(found.unwrap_or(0))
+    }
 }
 
 macro_rules! entries {

@@ -1,11 +1,10 @@
 //! The objects that programs hold handles to, behind one lock. Nothing waits while holding it.
 
-use crate::capture::{Capture, Graph};
 use crate::context::Context;
-use crate::event::Event;
+use crate::objects::{Capture, Event, Graph, Stream};
 use crate::queue::Ticket;
-use crate::stream::Stream;
 use sim_common::error::{INVALID_HANDLE, Result};
+use sim_common::os;
 use std::collections::BTreeMap;
 use std::sync::{LazyLock, Mutex, MutexGuard};
 
@@ -20,6 +19,13 @@ pub struct State {
     pub captures: BTreeMap<u64, Capture>,
     pub graphs: Table<Graph>,
     pub destroyed_contexts: Vec<&'static Context>,
+}
+
+impl State {
+    /// Like NVIDIA's driver, this does not survive a dangling handle.
+    pub fn stream(&mut self, handle: usize) -> &mut Stream {
+        self.streams.get(handle).unwrap_or_else(|_| os::crash())
+    }
 }
 
 pub fn lock() -> MutexGuard<'static, State> {

@@ -1,58 +1,19 @@
 //! Streams, and the order that the legacy stream imposes on blocking ones.
 
-use crate::capture::Position;
 use crate::context::{self, Context};
-use crate::queue::{Queue, Ticket};
+use crate::objects::{Kind, Stream, Work};
+use crate::queue::Ticket;
 use crate::state::{self, State};
 use crate::{faults, process};
 use sim_common::abi::DefaultStream;
-use sim_common::error::{self, Code, Result, require};
+use sim_common::error::{self, Result, require};
 use sim_common::os::{self, ThreadEnd};
 use std::ffi::c_void;
-use std::sync::{Arc, LazyLock};
+use std::sync::LazyLock;
 
 pub const LEGACY: usize = 1;
 pub const PER_THREAD: usize = 2;
 const NO_THREAD: u64 = 0;
-
-/// What a stream runs. A graph may run it many times.
-pub type Work = Arc<dyn Fn() -> Code + Send + Sync>;
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Kind {
-    Legacy,
-    PerThread,
-    Blocking,
-    NonBlocking,
-}
-
-pub struct Stream {
-    pub id: u64,
-    pub context: &'static Context,
-    pub kind: Kind,
-    pub capturing: Option<Position>,
-    queue: Arc<Queue>,
-}
-
-impl Stream {
-    fn new(context: &'static Context, kind: Kind) -> Self {
-        Self {
-            id: process::unique_id(),
-            context,
-            kind,
-            capturing: None,
-            queue: Arc::default(),
-        }
-    }
-
-    pub fn is_blocking(&self) -> bool {
-        self.kind != Kind::NonBlocking
-    }
-
-    pub fn is_default(&self) -> bool {
-        matches!(self.kind, Kind::Legacy | Kind::PerThread)
-    }
-}
 
 /// A stream argument, with null replaced by what it stands for.
 pub fn named(argument: usize, default: DefaultStream) -> usize {
@@ -96,11 +57,6 @@ impl State {
             }))
     }
 
-    /// Like NVIDIA's driver, this does not survive a dangling handle.
-    pub fn stream(&mut self, handle: usize) -> &mut Stream {
-        self.streams.get(handle).unwrap_or_else(|_| os::crash())
-    }
-
     /// Resolves a stream that is about to be given work or waited for.
     pub fn open(&mut self, name: usize) -> Result<usize> {
         let handle = self.resolve(name)?;
@@ -113,7 +69,7 @@ impl State {
         Ok(handle)
     }
 
-    pub fn pending_work(&self, context: &Context, only_blocking: bool) -> Vec<Ticket> {
+    fn pending_work(&self, context: &Context, only_blocking: bool) -> Vec<Ticket> {
         let counts =
             |owner: &Context, blocking: bool| owner == context && (blocking || !only_blocking);
         let live = self
@@ -236,4 +192,17 @@ pub fn query(name: usize) -> Result {
     let idle = ends.iter().all(Ticket::is_reached);
     context.surface_fault()?;
     require(idle, error::NOT_READY)
+}
+
+/// Waits for all the work of a context.
+pub fn drain(context: &Context) {
+    let pending = state::lock().pending_work(context, false);
+    pending.iter().for_each(Ticket::wait);
+}
+
+pub fn synchronize_all(context: &Context) -> Result {
+    context.usable()?;
+    state::lock().forbid_captures(|capture| capture.context == context)?;
+    drain(context);
+    context.surface_fault()
 }

@@ -1,18 +1,18 @@
 //! Each test works in a context of its own, so that they can run side by side.
 
-use crate::capture::{self, Mode};
 use crate::context::Context;
 use crate::copy::{self, Direction};
 use crate::memory::{self, Kind};
+use crate::objects::{Mode, Work};
 use crate::proc_address::{self, Miss};
-use crate::stream::{self, LEGACY, PER_THREAD, Work};
-use crate::{event, exports, process, state};
+use crate::stream::{self, LEGACY, PER_THREAD};
+use crate::{capture, event, exports, graph, lifetime, process, state};
 use sim_common::error;
 use std::sync::{Arc, Barrier};
 
 fn new_context() -> &'static Context {
     process::start().unwrap();
-    Context::create(0).unwrap()
+    lifetime::create(0).unwrap()
 }
 
 fn nothing() -> Work {
@@ -59,7 +59,7 @@ fn hundreds_of_blocked_streams_leave_others_running() {
     for gate in gates {
         gate.wait();
     }
-    assert_eq!(context.synchronize(), Ok(()));
+    assert_eq!(stream::synchronize_all(context), Ok(()));
 }
 
 #[test]
@@ -83,9 +83,12 @@ fn a_per_thread_stream_ends_with_its_thread() {
 fn a_fault_surfaces_at_a_wait_and_sticks() {
     let context = new_context();
     stream::submit(LEGACY, Arc::new(|| error::ILLEGAL_ADDRESS)).unwrap();
-    context.drain();
+    stream::drain(context);
     assert_eq!(stream::submit(LEGACY, nothing()), Ok(()));
-    assert_eq!(context.synchronize(), Err(error::ILLEGAL_ADDRESS));
+    assert_eq!(
+        stream::synchronize_all(context),
+        Err(error::ILLEGAL_ADDRESS)
+    );
     assert_eq!(
         memory::allocate(Kind::Device, 4),
         Err(error::ILLEGAL_ADDRESS)
@@ -114,15 +117,15 @@ fn a_fork_in_a_capture_must_be_joined() {
         event::record(event, first).and_then(|()| event::make_stream_wait(second, event))
     };
     for (join, nodes) in [(true, Ok(1)), (false, Err(error::STREAM_CAPTURE_UNJOINED))] {
-        capture::begin(origin, Mode::Relaxed).unwrap();
+        graph::begin(origin, Mode::Relaxed).unwrap();
         order(origin, side).unwrap();
         stream::submit(side, nothing()).unwrap();
         if join {
             order(side, origin).unwrap();
         }
         assert_eq!(
-            capture::end(origin)
-                .and_then(capture::graph)
+            graph::end(origin)
+                .and_then(graph::nodes)
                 .map(|graph| graph.len()),
             nodes
         );
@@ -135,9 +138,9 @@ fn allocating_breaks_a_capture_unless_the_thread_is_relaxed() {
     let stream = stream::create(1).unwrap();
     for (mode, allowed) in [(Mode::Relaxed, true), (Mode::Global, false)] {
         capture::THREAD_MODE.set(mode);
-        capture::begin(stream, Mode::ThreadLocal).unwrap();
+        graph::begin(stream, Mode::ThreadLocal).unwrap();
         assert_eq!(memory::allocate(Kind::Device, 4).is_ok(), allowed);
-        assert_eq!(capture::end(stream).is_ok(), allowed);
+        assert_eq!(graph::end(stream).is_ok(), allowed);
     }
 }
 

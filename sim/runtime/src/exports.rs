@@ -10,7 +10,7 @@ use std::cell::Cell;
 thread_local!(static LAST_ERROR: Cell<Code> = const { Cell::new(0) });
 
 fn keep_last_error(call: impl FnOnce() -> Result) -> Code {
-    let code = call().err().unwrap_or(0);
+    let code = error::status_of(call);
     if code != 0 && code != error::NOT_READY {
         LAST_ERROR.set(code);
     }
