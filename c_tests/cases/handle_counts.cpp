@@ -21,9 +21,7 @@ CASE(handles_abandoned_unused) {
 }
 
 CASE(handles_abandoned_before_a_reset) {
-  Gemm gemm;
-  for (int i = 0; i < kMany; i++)
-    Thread([&] { EXPECT(computes(new_handle(), gemm, cudaStreamLegacy, i)); }).join();
+  handles_abandoned();
   OK(cudaDeviceReset());
 }
 

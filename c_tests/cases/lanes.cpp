@@ -60,15 +60,13 @@ CASE(calls_wait_for_a_workspace_and_one_lane) {
 #ifndef CUWARDEN_GPU
 #include <sim.h>
 
-static constexpr int kEveryCall = 1 << 30;
-
 CASE(lanes_end_with_their_handle) {
   contend([] {});
   EXPECT(simLiveObjects("handle") == 0);
 }
 
 CASE(race_when_no_lane_can_be_created) {
-  contend([] { simFailNext("cublasCreate_v2", kEveryCall); });
+  contend([] { simFailNext("cublasCreate_v2", SIM_EVERY_CALL); });
 }
 
 CASE(race_when_memory_is_nearly_full) {
@@ -77,7 +75,7 @@ CASE(race_when_memory_is_nearly_full) {
 
 CASE(race_when_no_event_can_be_created) {
   SharedHandle shared;
-  simFailNext("cuEventCreate", kEveryCall);
+  simFailNext("cuEventCreate", SIM_EVERY_CALL);
   int right = 0;
   for (int round = 0; round < 4; round++) {
     shared.choose_stream(shared.alice);

@@ -64,9 +64,7 @@ CASE(loop_then_scalar_on_the_device) {
 }
 
 CASE(loop_then_pointer_mode_set) {
-  int device_reads_host_memory;
-  OK(cudaDeviceGetAttribute(&device_reads_host_memory, cudaDevAttrPageableMemoryAccess, 0));
-  SKIP_UNLESS(!device_reads_host_memory);
+  SKIP_UNLESS(!device_reads_pageable_memory());
   Doubling doubling;
   doubling.loop();
   OK(cublasSetPointerMode(doubling.handle, CUBLAS_POINTER_MODE_DEVICE));

@@ -85,7 +85,7 @@ CASE(per_thread_streams_ordered_by_results_on_the_host) {
 
 CASE(per_thread_streams_when_no_stream_can_be_created) {
   PerThreadUsers users;
-  simFailNext("cuStreamCreate", 1 << 30);
+  simFailNext("cuStreamCreate", SIM_EVERY_CALL);
   users.overlap([&](int user) { users.use_without_workspace(user); });
 }
 #endif

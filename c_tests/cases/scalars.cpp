@@ -2,9 +2,7 @@
 #include "shared_handle.h"
 
 CASE(stack_scalars_in_device_mode) {
-  int device_reads_the_stack;
-  OK(cudaDeviceGetAttribute(&device_reads_the_stack, cudaDevAttrPageableMemoryAccess, 0));
-  SKIP_UNLESS(!device_reads_the_stack);
+  SKIP_UNLESS(!device_reads_pageable_memory());
   cublasHandle_t handle = new_handle();
   Gemm gemm;
   OK(cublasSetPointerMode(handle, CUBLAS_POINTER_MODE_DEVICE));

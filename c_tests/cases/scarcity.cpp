@@ -4,7 +4,6 @@
 #include "shared_handle.h"
 #include "workspace_users.h"
 
-static constexpr int kEveryCall = 1 << 30;
 static constexpr size_t kHandleBytes = 64 << 20, kFreeBytes = 16 * kHandleBytes;
 
 // Bob computes while Alice holds the handle, which takes a second real one.
@@ -79,12 +78,12 @@ CASE(spare_workspaces_give_way_to_an_allocation) {
 
 CASE(workspace_race_when_nothing_can_be_allocated) {
   WorkspaceUsers users;
-  simFailNext("cuMemAlloc_v2", kEveryCall);
+  simFailNext("cuMemAlloc_v2", SIM_EVERY_CALL);
   race_for_the_workspace(users);
 }
 
 CASE(workspace_race_when_no_event_can_be_created) {
-  simFailNext("cuEventCreate", kEveryCall);
+  simFailNext("cuEventCreate", SIM_EVERY_CALL);
   WorkspaceUsers users;
   race_for_the_workspace(users);
 }

@@ -123,20 +123,6 @@ CASE(earlier_choice_destroyed) {
   EXPECT(shared.computes_after(alice, bob.stream, new_stream()));
 }
 
-// Ordering the product after Alice's earlier stream would deadlock.
-CASE(earlier_choice_blocked_by_a_host_function) {
-  SharedHandle shared;
-  Party &alice = shared.alice, &bob = shared.bob;
-  shared.choose_stream(alice);
-  shared.compute(alice);
-  shared.choose_stream(bob);
-  static std::atomic<bool> computed;
-  OK(cudaLaunchHostFunc(alice.stream, [](void *) { wait_until([] { return computed.load(); }); }, nullptr));
-  alice.run([&] { EXPECT(computes(shared.handle, alice.gemm, bob.stream, 9)); });
-  computed = true;
-  OK(cudaStreamSynchronize(alice.stream));
-}
-
 static std::atomic<bool> released;
 
 static void hold_until_released(cudaStream_t stream) {
@@ -150,6 +136,17 @@ static void hand_over_from(SharedHandle &shared, cudaStream_t earlier) {
     EXPECT(computes(shared.handle, shared.alice.gemm, earlier, 2));
   });
   shared.choose_stream(shared.bob);
+}
+
+// Ordering the product after Alice's earlier stream would deadlock.
+CASE(earlier_choice_blocked_by_a_host_function) {
+  SharedHandle shared;
+  Party &alice = shared.alice;
+  hand_over_from(shared, alice.stream);
+  hold_until_released(alice.stream);
+  alice.run([&] { EXPECT(computes(shared.handle, alice.gemm, shared.bob.stream, 9)); });
+  released = true;
+  OK(cudaStreamSynchronize(alice.stream));
 }
 
 // In these three, ordering the product in both streams would hold up `awaited`, and so the release.

@@ -33,6 +33,12 @@ float read_device(const float *address) {
   return value;
 }
 
+bool device_reads_pageable_memory() {
+  int reads;
+  OK(cudaDeviceGetAttribute(&reads, cudaDevAttrPageableMemoryAccess, 0));
+  return reads;
+}
+
 char *new_workspace(size_t bytes) {
   char *workspace;
   OK(cudaMalloc(&workspace, bytes));

@@ -12,6 +12,7 @@ cudaStream_t new_stream(unsigned flags = cudaStreamNonBlocking);
 cudaEvent_t new_event();
 float *new_array(int count, float value);
 float read_device(const float *address);
+bool device_reads_pageable_memory();
 
 constexpr size_t kWorkspaceBytes = 32 << 20;
 char *new_workspace(size_t bytes = kWorkspaceBytes);

@@ -29,6 +29,7 @@ SIM_API void *simDevicePointer(const void *device_ptr);
 /* The next `count` calls of `function` run out of memory. It is one of cublasCreate_v2,
  * cuEventCreate, cuStreamCreate, cuMemAlloc_v2 and cuMemHostAlloc. */
 SIM_API void simFailNext(const char *function, int count);
+enum { SIM_EVERY_CALL = 1 << 30 };
 
 /* Leaves `bytes` free on each device. */
 SIM_API void simSetFreeMemory(size_t bytes);
