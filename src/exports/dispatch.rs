@@ -2,7 +2,6 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use crate::os::Module;
 use crate::vendor::{Call, Status, locate};
 #[cfg(unix)]
 use {
@@ -23,7 +22,7 @@ pub unsafe extern "C" fn guarded(frame: Frame, code: u32) -> Status {
     // SAFETY: the frame and the code are the trampoline's own.
     unsafe {
         match this_thread::existing()
-            .and_then(|thread| guard::shortcuts::take(thread, Arrival::new(frame, code)))
+            .and_then(|record| record.take_shortcut(Arrival::new(frame, code)))
         {
             Some(SUCCESS) => SUCCESS,
             failure => the_long_way(frame, code, failure),
@@ -39,10 +38,7 @@ unsafe fn the_long_way(frame: Frame, code: u32, failure: Option<Status>) -> Stat
     // SAFETY: the stub that passed this code stands for this entry's function.
     let call = unsafe { Call::new(entry, route, library, frame) };
     if let Some(status) = failure {
-        contain(
-            || guard::note_failure(&call, this_thread::get(), status),
-            || (),
-        );
+        contain(|| this_thread::get().note_failure(&call, status), || ());
         return status;
     }
     let intercept = || match entry.role {
@@ -55,12 +51,7 @@ unsafe fn the_long_way(frame: Frame, code: u32, failure: Option<Status>) -> Stat
 /// A fault in the shim must not become one in the program, so the call still happens, once.
 #[cold]
 pub fn after_panic(call: &Call) -> Status {
-    let forward = || {
-        let library = call
-            .library
-            .or_else(|| locate::for_caller(call.entry, Module::containing(call.site()).as_ref()));
-        library.map(|library| call.forward(library))
-    };
+    let forward = || locate::for_call(call).map(|library| call.forward(library));
     call.returned()
         .or_else(|| contain(forward, || None))
         .unwrap_or(call.not_initialized())

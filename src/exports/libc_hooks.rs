@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use super::dispatch::contain;
 use super::this_thread;
 use crate::guard::exit::{self, Handler};
-use crate::guard::{Thread, fork, shortcuts};
+use crate::guard::{self, ThreadRecord, fork};
 use crate::os;
 use crate::vendor::locate;
 
@@ -97,7 +97,7 @@ unsafe extern "C-unwind" fn __cxa_finalize(registrar: *mut c_void) {
     IS_FINALIZING.set(was_finalizing);
     locate::note_unload();
     // The same site may come to be in another library, which means another CUDA.
-    shortcuts::end_all();
+    guard::end_era();
 }
 
 /// Without this, GCC's ASan refuses to run when another library is preloaded ahead of it.
@@ -115,9 +115,9 @@ static START: extern "C" fn() = {
     extern "C" fn finish(status: c_int, _: *mut c_void) {
         contain(
             || {
-                exit::finish(
+                guard::finish(
                     status,
-                    this_thread::existing().is_some_and(Thread::is_inside_call),
+                    this_thread::existing().is_some_and(ThreadRecord::is_inside_call),
                 )
             },
             || (),

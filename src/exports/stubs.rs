@@ -16,15 +16,10 @@ type Stub = unsafe extern "C" fn();
 
 #[inline]
 pub fn decode(code: u32) -> (&'static Entry, Route, Option<&'static Library>) {
-    let route = if code & SUBSTITUTE == 0 {
-        Route::Export
-    } else {
-        Route::Substitute
-    };
     let library = (code >> LIBRARY_SHIFT)
         .checked_sub(1)
         .and_then(|number| locate::numbered(number as usize));
-    (&ENTRIES[code as u16 as usize], route, library)
+    (&ENTRIES[code as u16 as usize], Route::of(code), library)
 }
 
 #[unsafe(naked)]

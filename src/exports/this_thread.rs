@@ -6,15 +6,15 @@ use std::ffi::c_void;
 use std::ptr;
 
 use super::dispatch::contain;
-use crate::guard::{Thread, fork};
+use crate::guard::{ThreadRecord, fork};
 use crate::os;
 
 /// Rust reaches a library's thread-locals through a call to the loader. This one is read on every
 /// call, so it uses the initial-exec model, which takes two instructions.
 #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
 #[inline(always)]
-fn slot<'a>() -> &'a Cell<*mut Thread> {
-    let address: *const Cell<*mut Thread>;
+fn slot<'a>() -> &'a Cell<*mut ThreadRecord> {
+    let address: *const Cell<*mut ThreadRecord>;
     // SAFETY: the address of the calling thread's copy of the zeroed word defined below.
     unsafe {
         std::arch::asm!(
@@ -39,31 +39,31 @@ std::arch::global_asm!(
 
 #[cfg(not(all(target_os = "linux", target_arch = "x86_64")))]
 #[inline(always)]
-fn slot<'a>() -> &'a Cell<*mut Thread> {
-    thread_local!(static THREAD: Cell<*mut Thread> = const { Cell::new(ptr::null_mut()) });
+fn slot<'a>() -> &'a Cell<*mut ThreadRecord> {
+    thread_local!(static THREAD: Cell<*mut ThreadRecord> = const { Cell::new(ptr::null_mut()) });
     // SAFETY: with no destructor it lives as long as its thread, which the reference cannot leave.
     unsafe { &*THREAD.with(ptr::from_ref) }
 }
 
 /// The reference must not outlive the intercepted call.
 #[inline]
-pub fn existing<'a>() -> Option<&'a Thread> {
+pub fn existing<'a>() -> Option<&'a ThreadRecord> {
     // SAFETY: null, or a box that only this thread frees, and never during a call.
     unsafe { slot().get().as_ref() }
 }
 
 #[inline]
-pub fn get<'a>() -> &'a Thread {
+pub fn get<'a>() -> &'a ThreadRecord {
     existing().unwrap_or_else(start)
 }
 
 #[cold]
-fn start<'a>() -> &'a Thread {
+fn start<'a>() -> &'a ThreadRecord {
     #[cfg(unix)]
     let padding = super::thread_creation::padding();
     #[cfg(windows)]
     let padding = 0;
-    let thread = Box::leak(Box::new(Thread::start(padding)));
+    let thread = Box::leak(Box::new(ThreadRecord::start(padding)));
     slot().set(thread);
     os::at_thread_end(end);
     thread

@@ -1,156 +1,137 @@
-//! The rules, in safe Rust.
-//!
-//! - `process`: exit, fork and small stacks, which concern every call
-//! - `handle`: cuBLAS calls
-//! - `device`: runtime and driver calls
-//! - `order`: what is known to run before what
-//! - `sharing`: one handle among threads
-//! - `shortcuts`: skipping all of that for a call that repeats a plain one
+//! The rules, in safe Rust. Imports run downwards through this list.
 
 #![forbid(unsafe_code)]
 
 mod device;
+
 mod handle;
-mod map;
-mod order;
+
+mod faults;
 mod process;
-mod sharing;
-pub mod shortcuts;
-mod sync;
+#[cfg(windows)]
+mod unseen;
+
 mod thread;
 
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+mod order;
+mod sharing;
+
+mod map;
+mod sync;
 
 #[cfg(unix)]
 pub use handle::library_for_undeclared;
-#[cfg(unix)]
-pub use process::stack::ENOUGH as ENOUGH_STACK;
 pub use process::{exit, fork};
-pub use thread::Thread;
+pub use thread::say_library_is_missing;
+use thread::{Thread, Visit, presence};
 #[cfg(windows)]
 pub use {handle::note_undeclared_call, process::detach};
+#[cfg(unix)]
+pub use {order::end_era, thread::stack::ENOUGH as ENOUGH_STACK};
 
-use crate::report::{self, Origin};
-use crate::table::{Entry, Family};
-use crate::vendor::{Call, Library, SUCCESS, Status};
+use crate::report;
+use crate::table::Family;
+use crate::vendor::{Arrival, Call, SUCCESS, Status};
 
-/// An outermost call, as the rules see it.
-#[derive(Clone, Copy)]
-struct Visit<'a> {
-    call: &'a Call,
-    thread: &'a Thread,
+/// All that the shim keeps for one thread.
+#[repr(C)]
+pub struct ThreadRecord {
+    thread: Thread,
+    views: handle::Views,
 }
 
-impl Visit<'_> {
-    #[inline]
-    fn origin(self) -> Origin {
-        Origin {
-            thread: self.thread.presence.tag,
-            entry: self.call.entry,
-            site: self.call.site(),
+impl ThreadRecord {
+    /// For the calling thread, whose stack was made `stack_padding` bytes larger than it asked.
+    pub fn start(stack_padding: usize) -> Self {
+        ThreadRecord {
+            thread: Thread::start(stack_padding),
+            views: handle::Views::default(),
         }
     }
 
-    /// The library that the caller means.
-    #[inline]
-    fn library(self) -> Option<&'static Library> {
-        self.call
-            .library
-            .or_else(|| self.thread.library(self.call.entry, self.call.site()))
+    pub fn is_inside_call(&self) -> bool {
+        self.thread.presence.is_inside()
     }
 
-    /// Forwards the call with no rule applied.
-    fn forward(self) -> Status {
-        self.library().map_or_else(
-            || no_library(self.call),
-            |library| self.call.forward(library),
-        )
+    /// Makes the call if no rule needs to see it. Cannot panic.
+    #[inline(always)]
+    pub fn take_shortcut(&self, arrival: Arrival) -> Option<Status> {
+        let Thread {
+            presence,
+            shortcuts,
+            ..
+        } = &self.thread;
+        match presence.is_inside() {
+            true => arrival.forward_if_launch(),
+            false => shortcuts.take(presence, arrival),
+        }
     }
-}
 
-/// Tells the user, once, that `entry` has nothing to be forwarded to.
-pub fn say_library_is_missing(entry: &Entry) {
-    static SAID: AtomicBool = AtomicBool::new(false);
-    if !SAID.swap(true, Relaxed) {
-        let library = match entry.family {
-            Family::Blas => "cuBLAS library",
-            Family::Runtime => "CUDA runtime",
-            Family::Driver => "CUDA driver",
-        };
-        report::say(&format!(
-            "{} was called, but the program has loaded no {library}; such calls return an error. \
-             Link the program with NVIDIA's library too.",
-            entry.name()
-        ));
+    /// For a call that took a shortcut.
+    #[cold]
+    pub fn note_failure(&self, call: &Call, status: Status) {
+        let visit = self.visit(call);
+        if self.is_inside_call() {
+            return faults::note_nested_failure(visit, status);
+        }
+        let _inside = exit::enter(visit);
+        faults::look_at_failure(visit, status);
     }
-}
 
-fn no_library(call: &Call) -> Status {
-    say_library_is_missing(call.entry);
-    call.not_initialized()
-}
-
-/// Every guarded call comes through here. `thread` is asked for only where locks are safe.
-#[inline(always)]
-pub fn intercept<'a>(call: &Call, thread: impl FnOnce() -> &'a Thread) -> Status {
-    if fork::has_started() {
-        on_thread(Visit {
+    #[inline(always)]
+    fn visit<'a>(&'a self, call: &'a Call) -> Visit<'a> {
+        Visit {
             call,
-            thread: thread(),
-        })
+            thread: &self.thread,
+        }
+    }
+
+    #[inline(always)]
+    fn intercept(&self, call: &Call) -> Status {
+        let visit = self.visit(call);
+        if self.is_inside_call() {
+            return nested(visit);
+        }
+        let _inside = exit::enter(visit);
+        match self.thread.stack.scarce_room(call.stack_pointer()) {
+            None => self.apply_rules(visit),
+            Some(room) => process::stack::on_spare(visit, room, &mut || self.apply_rules(visit)),
+        }
+    }
+
+    #[inline(always)]
+    fn apply_rules(&self, visit: Visit) -> Status {
+        #[cfg(windows)]
+        unseen::catch_up(visit);
+        let status = match visit.call.entry.family {
+            Family::Blas => handle::intercept(visit, &self.views),
+            Family::Runtime | Family::Driver => device::intercept(visit),
+        };
+        if status != SUCCESS {
+            faults::look_at_failure(visit, status);
+        }
+        report::before_returning();
+        status
+    }
+}
+
+/// Every guarded call comes through here. `record` is asked for only where locks are safe.
+#[inline(always)]
+pub fn intercept<'a>(call: &Call, record: impl FnOnce() -> &'a ThreadRecord) -> Status {
+    if fork::has_started() {
+        record().intercept(call)
     } else {
-        before_start(call, thread)
+        before_start(call, record)
     }
 }
 
 #[cold]
 #[inline(never)]
-fn before_start<'a>(call: &Call, thread: impl FnOnce() -> &'a Thread) -> Status {
+fn before_start<'a>(call: &Call, record: impl FnOnce() -> &'a ThreadRecord) -> Status {
     match fork::stage() {
-        fork::Stage::InChild => fork::call_in_child(call),
-        _ => fork::first_call(call, || {
-            on_thread(Visit {
-                call,
-                thread: thread(),
-            })
-        }),
+        fork::Stage::InChild => fork::call_in_child(call, exit::is_in_library_teardown(call)),
+        _ => fork::first_call(call, || record().intercept(call)),
     }
-}
-
-#[inline(always)]
-fn on_thread(visit: Visit) -> Status {
-    if visit.thread.presence.is_inside() {
-        return nested(visit);
-    }
-    let _inside = exit::enter(visit);
-    match process::stack::scarce_room(visit) {
-        None => apply_rules(visit),
-        Some(room) => process::stack::on_spare(visit, room, &mut || apply_rules(visit)),
-    }
-}
-
-#[inline(always)]
-fn apply_rules(visit: Visit) -> Status {
-    #[cfg(windows)]
-    device::unseen::catch_up(visit);
-    let status = match visit.call.entry.family {
-        Family::Blas => handle::intercept(visit),
-        Family::Runtime | Family::Driver => device::intercept(visit),
-    };
-    if status != SUCCESS {
-        device::faults::look_at_failure(visit, status);
-    }
-    report::before_returning();
-    status
-}
-
-/// For a call that took a shortcut.
-#[cfg(unix)]
-#[cold]
-pub fn note_failure(call: &Call, thread: &Thread, status: Status) {
-    let visit = Visit { call, thread };
-    let _inside = exit::enter(visit);
-    device::faults::look_at_failure(visit, status);
 }
 
 /// A call that a library makes on behalf of the outermost one, which has had the rules applied.
@@ -160,4 +141,19 @@ fn nested(visit: Visit) -> Status {
         Family::Blas => handle::nested(visit),
         Family::Runtime | Family::Driver => device::nested(visit),
     }
+}
+
+/// After every other handler and destructor. A call that a signal handler interrupted, or whose
+/// thread was killed, `may_hold_locks`.
+pub fn finish(status: i32, may_hold_locks: bool) {
+    if fork::has_started() && !may_hold_locks {
+        handle::look_for_growth_in_the_end();
+        if report::options().verbosity >= 3 {
+            let [blas, rest] = presence::calls();
+            report::say(&format!(
+                "intercepted {blas} cuBLAS calls and {rest} runtime and driver calls"
+            ));
+        }
+    }
+    report::finish(status);
 }

@@ -26,6 +26,14 @@ pub fn sleep(time: Duration) {
     crate::os::without_cancellation(|| std::thread::sleep(time));
 }
 
+/// Between looks at a flag that another thread is about to clear, and tells nobody of.
+pub fn pause() {
+    #[cfg(feature = "model")]
+    shuttle::thread::yield_now();
+    #[cfg(not(feature = "model"))]
+    sleep(Duration::from_micros(10));
+}
+
 /// Ignores poison: after a caught panic, carrying on is better than failing every later call.
 #[derive(Default)]
 pub struct Mutex<T>(base::Mutex<T>);

@@ -13,9 +13,7 @@ mod symbols;
 
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::*};
 
-use cuwarden_format::{
-    FINDINGS_EXIT_CODE, Finding, Mode, OPTIONS_VARIABLE, Options, Record, Suppressions, Tally,
-};
+use cuwarden_format::{FINDINGS_EXIT_CODE, Finding, Mode, Options, Record, Suppressions, Tally};
 pub use cuwarden_format::{Rule, Severity};
 pub use details::Details;
 use fold::{Fold, Folds};
@@ -41,8 +39,7 @@ fn configuration() -> &'static Configuration {
     static CONFIGURATION: OnceBox<Configuration> = OnceBox::new();
     CONFIGURATION.get_or_init(|| {
         on_roomy_stack(|| {
-            let text = std::env::var_os(OPTIONS_VARIABLE).unwrap_or_default();
-            let (options, mut complaints) = Options::parse(&text.to_string_lossy());
+            let (options, mut complaints) = Options::from_environment();
             let (suppressions, bad_lines) = options
                 .suppressions
                 .as_deref()
@@ -155,7 +152,8 @@ pub fn raise(rule: Rule, severity: Severity, site: usize, describe: impl FnOnce(
         }
         reporter.being_written.fetch_sub(1, Relaxed);
         return;
-    } // This thread may be about to crash or exit, and take the unwritten finding with it.
+    }
+    // This thread may be about to crash or exit, and take the unwritten finding with it.
     if severity > Severity::Note {
         fold.wait_until_written();
     }

@@ -76,7 +76,10 @@ extern "system" fn DllMain(module: *mut c_void, reason: u32, _: *mut c_void) -> 
             let leader = contain(find_attached, || None).unwrap_or(&OWN);
             CHOSEN.store(ptr::from_ref(leader).cast_mut(), Release);
         }
-        DLL_PROCESS_DETACH if os::is_detaching() => contain(detach::finish, || ()),
+        // A DLL is not told the exit status.
+        DLL_PROCESS_DETACH if os::is_detaching() => {
+            contain(|| guard::finish(0, detach::look_at_killed_threads()), || ())
+        }
         _ => {}
     }
     1

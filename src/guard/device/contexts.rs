@@ -1,10 +1,11 @@
 //! Following contexts: waits for the whole device, resets and destruction.
 
-use super::after;
+use crate::guard::handle;
 use crate::guard::order::{Context, tick};
-use crate::guard::{Visit, exit, handle};
+use crate::guard::process::exit;
+use crate::guard::thread::Visit;
 use crate::table::{Ending, Family};
-use crate::vendor::{SUCCESS, Status, driver};
+use crate::vendor::{SUCCESS, Status, after, driver};
 
 pub fn wait(visit: Visit, forward: impl FnOnce() -> Status) -> Status {
     let time = tick();

@@ -2,20 +2,18 @@
 //! runtime call's own use of the driver is nested, and so counts once.
 
 mod contexts;
-pub mod faults;
-pub mod streams;
-#[cfg(windows)]
-pub mod unseen;
+mod streams;
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use super::order::captures::{self, Running};
-use super::order::{NearbyStream, Stream, events, now};
-use super::shortcuts::{self, Duty};
-use super::{Visit, handle, no_library};
+use super::order::{NearbyStream, era, events, now};
+use super::thread::shortcuts::Duty;
+use super::thread::{Visit, launches, no_library};
+use super::{faults, handle};
 use crate::table::{Family, Launch, Role};
 use crate::vendor::driver::{self, Capture, OUT_OF_MEMORY, PER_THREAD_STREAM};
-use crate::vendor::{Library, SUCCESS, Status, runtime};
+use crate::vendor::{Library, SUCCESS, Status, after, runtime};
 
 /// Some graph has been given a node that may wait for the host.
 static GRAPHS_MAY_BLOCK: AtomicBool = AtomicBool::new(false);
@@ -35,7 +33,7 @@ pub fn intercept(visit: Visit) -> Status {
 fn queue_or_wait(visit: Visit, library: &Library) -> Status {
     let call = visit.call;
     let forward = || call.forward(library);
-    let time = visit.thread.shortcuts.time();
+    let era = era();
     let Some(stream) = stream(visit) else {
         return forward();
     };
@@ -61,13 +59,20 @@ fn queue_or_wait(visit: Visit, library: &Library) -> Status {
             faults::note_launch(visit, &stream, kernel);
             if launch == Launch::Kernel
                 && let Some(position) = call.entry.stream
-                && faults::is_repeat_noted(&stream)
             {
-                let duty = || match stream.raw {
-                    ..=PER_THREAD_STREAM => Some(Duty::Launch(Some(stream.context.as_current()?))),
-                    _ => Some(Duty::Launch(None)),
-                };
-                shortcuts::offer(visit, library, time, 1 << position, duty);
+                visit
+                    .thread
+                    .shortcuts
+                    .offer(call, library, era, 1 << position, || {
+                        let context = match stream.raw {
+                            ..=PER_THREAD_STREAM => Some(stream.context.as_current()?),
+                            _ => None,
+                        };
+                        Some(Duty::Launch(
+                            faults::stamp(visit, &stream, kernel)?,
+                            context,
+                        ))
+                    });
             }
         }),
         _ => after(forward(), || {
@@ -107,28 +112,21 @@ fn less_common(visit: Visit, library: &Library) -> Status {
             forward()
         }
         Role::Unload => {
-            faults::note_unload();
+            launches::note_unload();
             forward()
         }
         _ => on_stream(visit, library),
     }
 }
 
+#[inline]
 pub fn nested(visit: Visit) -> Status {
     let status = match visit.call.entry.role {
         Role::StreamCreate | Role::GreenStream => streams::create_unseen(visit, || visit.forward()),
         _ => visit.forward(),
     };
     if status != SUCCESS {
-        visit.thread.launches.note_nested_failure(status);
-    }
-    status
-}
-
-#[inline]
-fn after(status: Status, on_success: impl FnOnce()) -> Status {
-    if status == SUCCESS {
-        on_success();
+        faults::note_nested_failure(visit, status);
     }
     status
 }
@@ -236,7 +234,7 @@ fn on_stream(visit: Visit, library: &Library) -> Status {
             if status == SUCCESS
                 || !matches!(stream.context.driver.capture(stream.raw), Capture::Into(_))
             {
-                end_capture(stream);
+                streams::end_capture(stream);
             }
             status
         }
@@ -258,9 +256,4 @@ fn on_stream(visit: Visit, library: &Library) -> Status {
         }),
         _ => forward(),
     }
-}
-
-fn end_capture(stream: &Stream) {
-    stream.context.captures.end(stream);
-    handle::free_due();
 }

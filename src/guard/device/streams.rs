@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use super::{after, end_capture};
-use crate::guard::Visit;
+use crate::guard::handle;
 use crate::guard::order::{Kind, Stream, captures, is_partly_unseen};
+use crate::guard::thread::Visit;
 use crate::report::{self, Details, Rule, Severity, is_repairing};
 use crate::table::Family;
 use crate::vendor::driver::{self, Capture};
-use crate::vendor::{SUCCESS, Status, runtime};
+use crate::vendor::{SUCCESS, Status, after, runtime};
 
 /// How many destroyed streams each context keeps, so that their addresses are not reused.
 const QUARANTINED: usize = 32;
@@ -89,21 +89,6 @@ fn release_oldest(newest: &Stream) {
     }
 }
 
-/// Adds where the stream was ended and made, as far as that is known.
-pub fn with_history(details: Details, stream: Option<&Stream>) -> Details {
-    details
-        .with(
-            stream
-                .and_then(Stream::ended_by)
-                .map(|trace| trace.did("destroyed the stream")),
-        )
-        .with(
-            stream
-                .and_then(|stream| stream.created_by.as_ref())
-                .map(|trace| trace.did("created it")),
-        )
-}
-
 /// For a call whose stream argument is gone.
 #[cold]
 pub(super) fn refuse(visit: Visit, stream: &Stream, forward: impl FnOnce() -> Status) -> Status {
@@ -116,11 +101,9 @@ pub(super) fn refuse(visit: Visit, stream: &Stream, forward: impl FnOnce() -> St
                 "stream {:#x} was used after it was destroyed",
                 stream.raw
             ));
-            with_history(
-                details.with(visit.origin().does("used the stream")),
-                Some(stream),
-            )
-            .refused("returned an invalid-handle error")
+            stream
+                .add_history(details.with(visit.origin().does("used the stream")))
+                .refused("returned an invalid-handle error")
         },
     );
     if !is_repairing() {
@@ -136,4 +119,9 @@ pub(super) fn refuse(visit: Visit, stream: &Stream, forward: impl FnOnce() -> St
             .despite_captures(|| runtime::leave_invalid_handle_error(runtime));
     }
     driver::INVALID_HANDLE
+}
+
+pub fn end_capture(stream: &Stream) {
+    stream.context.captures.end(stream);
+    handle::free_due();
 }

@@ -2,46 +2,30 @@
 //! thread, so a handle that tells streams apart by value shares its scratch memory among them.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
 
-use super::compute::Run;
-use crate::guard::order::{Claim, Kind, Objection, Scratch, Stream, Tie};
+use super::run::Run;
+use crate::guard::order::{Claim, Kind, Objection, Stream, Tie};
 use crate::guard::sharing::Value;
-use crate::report::{self, Details, Rule, Severity, is_repairing};
+use crate::report::{Details, Rule, Severity, is_repairing};
 use crate::table::Setting;
 use crate::vendor::driver::LEGACY_STREAM;
-
-#[derive(Default)]
-pub struct Alias {
-    /// The memory that the handle keeps for that value.
-    scratch: Scratch,
-    /// Once it is, every call is kept apart without looking.
-    is_reported: AtomicBool,
-}
-
-#[inline]
-pub fn concerns(stream: &Stream) -> bool {
-    stream.kind == Kind::PerThread
-}
 
 /// Takes the handle's scratch for the call, or moves the call to a stream with a value of its own.
 #[inline]
 pub fn keep_apart<'a>(run: &mut Run<'a>, stream: &Arc<Stream>) -> (Option<Claim<'a>>, Option<Tie>) {
-    if !concerns(stream) {
+    if stream.kind != Kind::PerThread {
         return (None, None);
     }
     let (visit, handle) = (run.visit, run.handle);
-    if !handle.alias.is_reported.load(Relaxed) {
-        match run.claim(&handle.alias.scratch, 0..1, stream) {
+    // Once it is, every call is kept apart without looking.
+    if !handle.is_aliased.load(Relaxed) {
+        match run.claim(&handle.per_thread_scratch, 0..1, stream) {
             Ok(claim) => return (Some(claim), None),
             Err(Objection::Doubt(_)) => {}
             Err(Objection::Race(earlier)) => {
-                handle.alias.is_reported.store(true, Relaxed);
-                report::raise(
-                    Rule::PerThreadStreamAlias,
-                    Severity::Warning,
-                    visit.call.site(),
-                    || {
+                handle.is_aliased.store(true, Relaxed);
+                run.raise(Rule::PerThreadStreamAlias, Severity::Warning, || {
                         Details::new(format!("cuBLAS handle {:#x} has work in flight on the cudaStreamPerThread of several threads", handle.address))
                         .with(visit.origin().does("computed"))
                         .with(earlier.did("had computed on its own per-thread stream"))
@@ -51,6 +35,7 @@ pub fn keep_apart<'a>(run: &mut Run<'a>, stream: &Arc<Stream>) -> (Option<Claim<
             }
         }
     }
+    run.see_every_repeat();
     (
         None,
         is_repairing()
@@ -63,7 +48,7 @@ fn move_to_private_stream(run: &mut Run, per_thread: &Arc<Stream>) -> Option<Tie
     let context = &per_thread.context;
     let Some(private) = run.visit.thread.nearby.private_stream(context) else {
         // The legacy stream is in order with every per-thread stream, which is slow but right.
-        if run.handle.alias.is_reported.load(Relaxed) && !context.captures.are_running() {
+        if run.handle.is_aliased.load(Relaxed) && !context.captures.are_running() {
             run.amend()[Setting::Stream] = Value::plain(LEGACY_STREAM);
         }
         return None;

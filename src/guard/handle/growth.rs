@@ -3,59 +3,18 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use super::{Handle, registry};
-use crate::guard::order::tick;
-use crate::guard::thread;
+use super::record::Handle;
+use super::{census, registry};
+use crate::guard::thread::presence;
 use crate::report::{self, Details, Rule, Severity, Trace};
 use crate::vendor::blas::HANDLE_MIB;
 use crate::vendor::{SUCCESS, Status};
 
-/// A handle is stale once this many more are alive than when it was last used.
-const NEWER_HANDLES: u64 = 16;
 /// A pool that is still being filled looks stale, so a running program is given more room.
 const TOO_MANY_SO_FAR: usize = 128;
 const TOO_MANY_IN_THE_END: usize = 32;
 const GROWTH_BETWEEN_LOOKS: u64 = 64;
-
-static LIVE: AtomicU64 = AtomicU64::new(0);
-/// The most handles that have been alive at once: this rule's clock.
-static PEAK: AtomicU64 = AtomicU64::new(0);
-
-pub struct Age {
-    created: u64,
-    /// Zero if it has never computed.
-    last_used: AtomicU64,
-}
-
-impl Age {
-    pub fn new() -> Self {
-        let live = LIVE.fetch_add(1, Relaxed) + 1;
-        // So that busy handles note their use again.
-        tick();
-        Age {
-            created: PEAK.fetch_max(live, Relaxed).max(live),
-            last_used: AtomicU64::new(0),
-        }
-    }
-
-    #[inline]
-    pub fn note_use(&self) {
-        let now = PEAK.load(Relaxed);
-        if self.last_used.load(Relaxed) != now {
-            self.last_used.store(now, Relaxed);
-        }
-    }
-
-    fn is_stale(&self) -> bool {
-        self.last_used.load(Relaxed).max(self.created) + NEWER_HANDLES <= PEAK.load(Relaxed)
-    }
-}
-
-pub fn note_retirement() {
-    LIVE.fetch_sub(1, Relaxed);
-}
 
 /// When the handles are looked at, which decides what counts as abandoned.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -69,10 +28,10 @@ enum Occasion {
 }
 
 pub fn look_after_creation(status: Status) {
-    let live = LIVE.load(Relaxed);
+    let live = census::live();
     if status != SUCCESS {
         look(Occasion::OutOfMemory);
-    } else if live == PEAK.load(Relaxed) && live.is_multiple_of(GROWTH_BETWEEN_LOOKS) {
+    } else if live == census::peak() && live.is_multiple_of(GROWTH_BETWEEN_LOOKS) {
         look(Occasion::Running);
     }
 }
@@ -88,7 +47,7 @@ fn look(occasion: Occasion) {
     } else {
         TOO_MANY_IN_THE_END
     };
-    if LIVE.load(Relaxed) < too_many as u64 {
+    if census::live() < too_many as u64 {
         return;
     }
     let is_orphan = |handle: &Arc<Handle>| {
@@ -97,11 +56,11 @@ fn look(occasion: Occasion) {
             && handle
                 .created_by
                 .as_ref()
-                .is_some_and(|trace| !thread::is_alive(trace.origin.thread.id))
+                .is_some_and(|trace| !presence::is_alive(trace.origin.thread.id))
     };
     let is_abandoned = |handle: &Arc<Handle>| match occasion {
         Occasion::Running => is_orphan(handle),
-        Occasion::End => is_orphan(handle) || handle.age.last_used.load(Relaxed) != 0,
+        Occasion::End => is_orphan(handle) || handle.age.has_been_used(),
         Occasion::OutOfMemory => true,
     };
     let mut handles = registry::all_live();

@@ -1,10 +1,12 @@
 //! Creating and destroying handles, and `capture-conflict`.
 
-use super::{Handle, disposal, give_memory_back, growth, recycling, registry, versions};
+use super::record::Handle;
+use super::relief::give_memory_back;
+use super::{disposal, growth, recycling, registry, validity, versions};
 use crate::guard::order::captures::{self, Running};
 use crate::guard::order::{Context, tick};
 use crate::guard::sharing::{Lane, Values};
-use crate::guard::{Visit, no_library};
+use crate::guard::thread::{Visit, no_library};
 use crate::report::{self, Details, Rule, Severity, is_repairing};
 use crate::vendor::blas::{ALLOC_FAILED, NOT_INITIALIZED};
 use crate::vendor::driver::{GLOBAL_CAPTURE, RELAXED_CAPTURE};
@@ -45,7 +47,7 @@ pub fn create(visit: Visit) -> Status {
     if status == SUCCESS {
         // The call may have made a context current that was reset unseen.
         #[cfg(windows)]
-        crate::guard::device::unseen::look_for_reset(visit);
+        crate::guard::unseen::look_for_reset(visit);
         let address = call.output(0);
         match Values::read(library, address) {
             Some(values) => {
@@ -110,13 +112,13 @@ fn report_conflict(visit: Visit, verb: &str, capture: &Running, outcome: &'stati
 }
 
 pub fn destroy(visit: Visit) -> Status {
-    let handle = match registry::find_live(visit, visit.call.argument(0)) {
+    let handle = match validity::find_live(visit, visit.call.argument(0)) {
         Ok(handle) => handle,
         Err(status) => return status,
     };
     let destroyed_by = handle.destroyed_by.get_or_init(|| visit.origin().brief());
     let Some(is_in_use) = handle.shared.close() else {
-        return registry::being_destroyed(visit, &handle);
+        return validity::being_destroyed(visit, &handle);
     };
     registry::bury(&handle, destroyed_by.clone());
 
@@ -134,6 +136,7 @@ pub fn destroy(visit: Visit) -> Status {
                 .with(
                     visit
                         .thread
+                        .presence
                         .other_compute(handle.address)
                         .map(|call| call.did("was using it")),
                 )
@@ -148,7 +151,7 @@ pub fn destroy(visit: Visit) -> Status {
         );
     }
     if handle.context_ended_by().is_some() {
-        registry::report_use_after_reset(
+        validity::report_use_after_reset(
             visit,
             &handle,
             "returned success: the reset had freed its device memory",
@@ -201,7 +204,9 @@ pub fn destroy(visit: Visit) -> Status {
     }
     capture.into_iter().for_each(report);
     handle.discard_lanes(extra_lanes);
-    handle.twins.discard(&handle);
+    for (context, twin) in handle.twins.take_all() {
+        handle.discard(&context, twin.real);
+    }
     handle.spares.discard();
     disposal::free_due();
     status

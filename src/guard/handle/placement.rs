@@ -2,17 +2,12 @@
 
 use std::sync::Arc;
 
-use super::Handle;
-use super::compute::Run;
-use super::record::create_lane;
-use crate::guard::order::Context;
-use crate::guard::sharing::{Lane, Value, Values};
-use crate::guard::sync::Mutex;
-use crate::report::{self, Details, Rule, Severity, is_repairing};
+use super::run::Run;
+use crate::guard::order::{Context, Stream, Tie};
+use crate::guard::sharing::Value;
+use crate::report::{Details, Rule, Severity, is_repairing};
 use crate::table::Setting;
-use crate::vendor::blas;
 use crate::vendor::driver::{Memory, PER_THREAD_STREAM};
-use crate::vendor::{Library, Status};
 
 pub enum Place {
     /// The handle's own context, which is current.
@@ -24,7 +19,7 @@ pub enum Place {
 }
 
 #[inline]
-pub fn choose(run: &Run, home: &Context) -> Place {
+pub fn choose(run: &mut Run, home: &Context) -> Place {
     match home.driver.current_context() {
         current if current == home.raw => Place::Here,
         0 => choose_with_none_current(home),
@@ -47,8 +42,8 @@ fn choose_with_none_current(home: &Context) -> Place {
 }
 
 #[cold]
-fn choose_between(run: &Run, home: &Context) -> Place {
-    let visit = run.visit;
+fn choose_between(run: &mut Run, home: &Context) -> Place {
+    let (visit, handle) = (run.visit, run.handle);
     let Some(current) = visit.thread.nearby.current_context() else {
         return Place::Here;
     };
@@ -67,12 +62,8 @@ fn choose_between(run: &Run, home: &Context) -> Place {
         Some(Memory::Device { context, .. }) => context == current.raw,
         _ => false,
     };
-    report::raise(
-        Rule::WrongContext,
-        Severity::Error,
-        visit.call.site(),
-        || {
-            let (address, own, other) = (run.handle.address, home.device, current.device);
+    run.raise(Rule::WrongContext, Severity::Error, || {
+            let (address, own, other) = (handle.address, home.device, current.device);
             let message = if own == other {
                 format!(
                     "cuBLAS handle {address:#x} was used while another context of device {own} was current"
@@ -85,8 +76,7 @@ fn choose_between(run: &Run, home: &Context) -> Place {
             Details::new(message)
                 .with(visit.origin().does("computed"))
                 .with(
-                    run.handle
-                        .created_by
+                    handle.created_by
                         .as_ref()
                         .map(|trace| trace.did("created the handle")),
                 )
@@ -115,34 +105,16 @@ pub fn adapt_to(run: &mut Run, abroad: &Arc<Context>) {
     run.amend()[Setting::Workspace] = Value::LIBRARY_WORKSPACE;
 }
 
-/// A handle's real handles in other contexts than its own: one for each.
-#[derive(Default)]
-pub struct Twins(Mutex<Vec<(Arc<Context>, Lane)>>);
-
-impl Twins {
-    /// `context` is current. Calls take turns, which is enough for a mistake this rare.
-    pub fn run(
-        &self,
-        library: &Library,
-        context: &Arc<Context>,
-        values: &Values,
-        call: impl FnOnce(usize) -> Status,
-    ) -> Status {
-        let mut twins = self.0.lock();
-        twins.retain(|(context, _)| context.is_alive());
-        if !twins.iter().any(|(own, _)| Arc::ptr_eq(own, context)) {
-            twins.extend(create_lane(library, context).map(|lane| (context.clone(), lane)));
+/// A program with the wrong context current will look for the result in another stream than the
+/// one that computes it: the current context's default stream, or the one that it set.
+#[inline]
+pub fn tie_across_contexts(run: &Run, place: &Place, stream: &Arc<Stream>) -> Option<Tie> {
+    let chosen = run.plan().values[Setting::Stream].word;
+    let expected = match place {
+        Place::Here | Place::Home(None) => return None,
+        Place::Home(Some(current)) | Place::Abroad(current) => {
+            run.visit.thread.nearby.stream(chosen, || current.raw)?
         }
-        let Some((_, lane)) = twins.iter_mut().find(|(own, _)| Arc::ptr_eq(own, context)) else {
-            return blas::ALLOC_FAILED;
-        };
-        lane.apply(library, values);
-        call(lane.real)
-    }
-
-    pub fn discard(&self, owner: &Handle) {
-        for (context, lane) in std::mem::take(&mut *self.0.lock()) {
-            owner.discard(&context, lane.real);
-        }
-    }
+    };
+    (!Arc::ptr_eq(&expected, stream)).then(|| Tie::of_shared(&expected, stream))?
 }

@@ -1,8 +1,8 @@
 //! The findings `handle-race` and `handle-handover`.
 
-use super::Handle;
-use crate::guard::Visit;
+use super::record::Handle;
 use crate::guard::sharing::{Conflict, Evidence};
+use crate::guard::thread::Visit;
 use crate::report::{self, Details, Rule, Severity};
 use crate::table::{Role, Setting};
 
@@ -15,7 +15,7 @@ pub fn report_overlap(visit: Visit, handle: &Handle, setting: Setting) {
         let label = setting.label();
         Details::new(format!("the {label} of cuBLAS handle {:#x} was changed while another thread was computing with it", handle.address))
             .with(visit.origin().does(format!("changed the {label}")))
-            .with(visit.thread.other_compute(handle.address).map(|call| call.did("was computing")))
+            .with(visit.thread.presence.other_compute(handle.address).map(|call| call.did("was computing")))
             .repaired(OWN_SETTINGS)
     });
 }

@@ -3,19 +3,17 @@
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
-use super::alias::Alias;
+use super::census::Age;
 use super::disposal::{self, Unwanted};
-use super::growth::Age;
-use super::placement::Twins;
-use super::workspace::Spares;
-use crate::guard::Visit;
-use crate::guard::order::{Context, tick};
+use super::room::{create_lane, has_room};
+use super::spares::Spares;
+use super::twins::Twins;
+use crate::guard::order::{Context, Scratch, end_era};
 use crate::guard::sharing::{Lane, Shared, Values};
+use crate::guard::thread::Visit;
+use crate::guard::thread::shortcuts::Duty;
 use crate::report::{self, Trace, is_repairing};
 use crate::vendor::{Library, Status};
-
-/// The shim takes device memory for itself only while this much is free.
-const PLENTY: usize = 512 << 20;
 
 pub struct Handle {
     /// What the program holds.
@@ -27,8 +25,11 @@ pub struct Handle {
     pub created_by: Option<Trace>,
     /// The settings that it started with.
     pub defaults: Values,
-    pub shared: Shared,
-    pub alias: Alias,
+    pub shared: Arc<Shared>,
+    /// The memory that the real handle keeps for `cudaStreamPerThread`.
+    pub per_thread_scratch: Scratch,
+    /// Several threads have been seen to use that at once.
+    pub is_aliased: AtomicBool,
     pub spares: Spares,
     pub twins: Twins,
     pub age: Age,
@@ -53,8 +54,14 @@ impl Handle {
             context,
             created_by,
             defaults: lane.applied.clone(),
-            shared: Shared::new(library, lane, report::options().max_lanes, is_repairing()),
-            alias: Alias::default(),
+            shared: Arc::new(Shared::new(
+                library,
+                lane,
+                report::options().max_lanes,
+                is_repairing(),
+            )),
+            per_thread_scratch: Scratch::default(),
+            is_aliased: AtomicBool::new(false),
             spares: Spares::default(),
             twins: Twins::default(),
             age: Age::new(),
@@ -71,7 +78,7 @@ impl Handle {
 
     pub fn retire(&self) {
         self.is_retired.store(true, Relaxed);
-        tick();
+        end_era();
     }
 
     pub fn is_opaque(&self) -> bool {
@@ -100,6 +107,24 @@ impl Handle {
     pub fn forward(&self, visit: Visit, real: usize) -> Status {
         visit.call.replace_handle(real);
         visit.call.forward(self.library)
+    }
+
+    /// Lets later calls like the running one skip the rules; see `Shortcuts::offer`.
+    #[inline]
+    pub fn offer_shortcut(
+        &self,
+        visit: Visit,
+        era: u64,
+        deciding: u32,
+        duty: impl FnOnce() -> Option<Duty>,
+    ) {
+        // A rebuilt handle is not the one that the program holds.
+        if self.shared.primary == self.address {
+            visit
+                .thread
+                .shortcuts
+                .offer(visit.call, self.library, era, deciding, duty);
+        }
     }
 
     /// One more real handle like this one.
@@ -135,18 +160,4 @@ impl Handle {
                 .for_each(|real| self.discard(context, real));
         }
     }
-}
-
-/// Whether the shim may take `bytes` of the current context's memory.
-pub fn has_room(context: &Context, bytes: usize) -> bool {
-    !disposal::is_backed_up()
-        && context
-            .driver
-            .despite_captures(|| context.driver.free_memory())
-            >= PLENTY.saturating_add(bytes)
-}
-
-/// A real handle in `context`, which is current.
-pub fn create_lane(library: &Library, context: &Context) -> Option<Lane> {
-    context.driver.despite_captures(|| Lane::create(library))
 }

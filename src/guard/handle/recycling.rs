@@ -4,12 +4,12 @@ use std::ptr;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
 
-use super::Handle;
 use super::disposal::{self, Unwanted};
-use crate::guard::Visit;
+use super::record::Handle;
 use crate::guard::order::Context;
 use crate::guard::sharing::Lane;
 use crate::guard::sync::Mutex;
+use crate::guard::thread::Visit;
 use crate::report::{self, Details, Rule, Severity};
 use crate::vendor::{Library, SUCCESS};
 

@@ -1,24 +1,20 @@
 //! Setters and getters.
 
-use super::{View, races};
-use crate::guard::Visit;
+use super::races;
+use super::record::Handle;
+use super::views::View;
 use crate::guard::order::now;
-use crate::guard::sharing::{Answer, Value, Write};
-use crate::guard::shortcuts::Duty;
+use crate::guard::sharing::{Answer, Errand, Member, OnErrand, Value, Write};
+use crate::guard::thread::Visit;
+use crate::guard::thread::shortcuts::Duty;
 use crate::table::Setting;
-use crate::vendor::{SUCCESS, Status};
+use crate::vendor::{SUCCESS, Status, after};
 
 #[inline(always)]
-pub fn set(visit: Visit, view: &mut View, setting: Setting, time: u64) -> Option<Status> {
-    let View {
-        handle,
-        member,
-        stream,
-        ..
-    } = view;
+pub fn set(visit: Visit, view: &mut View, setting: Setting, era: u64) -> Option<Status> {
     let word = visit.call.argument(1);
     let value = match setting {
-        Setting::Stream => stream.remember(visit, handle, word),
+        Setting::Stream => view.stream_value(visit, word),
         Setting::Workspace => Value {
             word,
             detail: visit.call.argument(2),
@@ -26,35 +22,16 @@ pub fn set(visit: Visit, view: &mut View, setting: Setting, time: u64) -> Option
         _ if setting.is_pointer() => Value::plain(word),
         _ => Value::plain(word as u32 as usize),
     };
-    let forward = |real| handle.forward(visit, real);
-    let repeated = handle.shared.repeat(
-        member,
-        (setting, value),
-        (visit.call.site(), now()),
-        forward,
-    );
-    if repeated == Some(SUCCESS) {
-        view.offer_shortcut(visit, time, u32::MAX, |handle, ticket| {
-            Some(Duty::Set(setting, handle, ticket))
-        });
-    }
-    repeated.or_else(|| set_under_lock(visit, view, setting, value))
-}
-
-#[inline(never)]
-fn set_under_lock(
-    visit: Visit,
-    View { handle, member, .. }: &mut View,
-    setting: Setting,
-    value: Value,
-) -> Option<Status> {
-    visit.thread.shortcuts.invalidate();
+    let View { handle, member, .. } = view;
     let write = Write {
         setting,
         value,
         origin: visit.origin(),
         time: now(),
     };
+    if let Some(on_errand) = handle.shared.repeat(member, &write) {
+        return Some(run_errand(visit, handle, member, on_errand, era));
+    }
     let (status, proven) = handle.shared.set(
         member,
         write,
@@ -68,13 +45,35 @@ fn set_under_lock(
 }
 
 #[inline(never)]
-pub fn get(
+fn run_errand(
     visit: Visit,
-    View { handle, member, .. }: &mut View,
-    setting: Setting,
-) -> Option<Status> {
+    handle: &Handle,
+    member: &Member,
+    on_errand: OnErrand,
+    era: u64,
+) -> Status {
+    let errand = on_errand.errand;
+    let status = handle.forward(visit, handle.shared.primary);
+    drop(on_errand);
+    let deciding = if matches!(errand, Errand::Read(_)) {
+        0
+    } else {
+        u32::MAX
+    };
+    after(status, || {
+        let duty = || Some(Duty::Errand(handle.shared.clone(), member.ticket(), errand));
+        handle.offer_shortcut(visit, era, deciding, duty);
+    })
+}
+
+#[inline(always)]
+pub fn get(visit: Visit, view: &mut View, setting: Setting, era: u64) -> Option<Status> {
+    let View { handle, member, .. } = view;
     if visit.call.argument(1) == 0 {
         return handle.shared.while_open(|real| handle.forward(visit, real));
+    }
+    if let Some(on_errand) = handle.shared.read(member, setting) {
+        return Some(run_errand(visit, handle, member, on_errand, era));
     }
     let (answer, conflict) = handle
         .shared

@@ -3,52 +3,13 @@
 
 use std::sync::Arc;
 
-use super::Handle;
-use super::compute::Run;
-use crate::guard::Visit;
-use crate::guard::device::streams::with_history;
+use super::record::Handle;
+use super::run::Run;
 use crate::guard::order::{Context, Kind, NearbyStream, Stream, Tie};
 use crate::guard::sharing::{Member, Rival, Value};
-use crate::report::{self, Details, Rule, Severity, is_repairing};
+use crate::guard::thread::Visit;
+use crate::report::{Details, Rule, Severity, is_repairing};
 use crate::table::Setting;
-
-/// The stream that a thread last used a handle with, and the setting's value for it.
-#[derive(Default)]
-pub struct Latest(Option<(Value, NearbyStream)>);
-
-impl Latest {
-    #[inline(always)]
-    pub fn naming(&self, value: Value) -> Option<&Arc<Stream>> {
-        self.0
-            .as_ref()
-            .filter(|(known, _)| *known == value)
-            .map(|(_, stream)| &**stream)
-    }
-
-    /// Returns the setting's value for the stream at `raw`.
-    #[inline(always)]
-    pub fn remember(&mut self, visit: Visit, handle: &Handle, raw: usize) -> Value {
-        match &self.0 {
-            Some((value, stream)) if value.word == raw && !stream.is_superseded() => *value,
-            _ => self.look_up(visit, handle, raw),
-        }
-    }
-
-    #[inline(never)]
-    fn look_up(&mut self, visit: Visit, handle: &Handle, raw: usize) -> Value {
-        let context = handle.context.as_ref();
-        let stream = context.and_then(|context| visit.thread.nearby.stream(raw, || context.raw));
-        let made = stream
-            .as_ref()
-            .filter(|stream| matches!(stream.kind, Kind::Blocking | Kind::NonBlocking));
-        let value = Value {
-            word: raw,
-            detail: made.map_or(0, |stream| stream.serial),
-        };
-        self.0 = stream.map(|stream| (value, stream));
-        value
-    }
-}
 
 /// The stream that `value` names; or else, as far as it is still known, the one that it named.
 #[inline]
@@ -134,18 +95,21 @@ fn choose_with_care(
     (resolve(run.visit, context, Value::default()).ok(), None)
 }
 
-fn report_dead(run: &Run, stream: Option<&Stream>) {
-    report::raise(
-        Rule::DestroyedStream,
-        Severity::Error,
-        run.visit.call.site(),
-        || {
-            let (handle, raw) = (run.handle.address, run.values()[Setting::Stream].word);
-            let details = Details::new(format!(
-                "cuBLAS handle {handle:#x} is still set to stream {raw:#x}, which was destroyed"
-            ));
-            with_history(details.with(run.visit.origin().does("computed")), stream)
-                .repaired("ran the call on the default stream")
-        },
+fn report_dead(run: &mut Run, stream: Option<&Stream>) {
+    let (visit, handle, raw) = (
+        run.visit,
+        run.handle.address,
+        run.values()[Setting::Stream].word,
     );
+    run.raise(Rule::DestroyedStream, Severity::Error, || {
+        let details = Details::new(format!(
+            "cuBLAS handle {handle:#x} is still set to stream {raw:#x}, which was destroyed"
+        ))
+        .with(visit.origin().does("computed"))
+        .repaired("ran the call on the default stream");
+        match stream {
+            Some(stream) => stream.add_history(details),
+            None => details,
+        }
+    });
 }

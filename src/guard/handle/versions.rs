@@ -2,8 +2,8 @@
 
 use std::ptr;
 
-use crate::guard::Visit;
 use crate::guard::sync::Mutex;
+use crate::guard::thread::Visit;
 use crate::os::Module;
 use crate::report::{self, Details, Rule, Severity};
 use crate::vendor::Library;

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use parking_lot::{RwLock, RwLockReadGuard, RwLockWriteGuard};
 
-use super::{Stream, is_partly_unseen};
+use super::{Stream, end_era, is_partly_unseen};
 use crate::guard::sync::Mutex;
 use crate::report::Trace;
 use crate::vendor::driver::Capture;
@@ -75,6 +75,7 @@ impl Captures {
 
     pub fn begin(&self, capture: Running) {
         self.edit(|running| running.push(capture));
+        end_era();
     }
 
     /// Takes back the latest [`Self::begin`] on `stream`, which may have been capturing before it.

@@ -1,25 +1,41 @@
-//! The process-wide clock. Work stamped at or before a tick was queued before that tick.
-//!
-//! It also ticks when a stream, handle, context or the process ends, which ends every thread's shortcuts.
+//! Process-wide time: a clock that orders work, and eras, which end what threads have memorized.
 
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
 
+/// A call reads both, so they share a cache line.
 #[repr(align(64))]
-struct Clock(AtomicU64);
+struct Time {
+    clock: AtomicU64,
+    era: AtomicU64,
+}
 
-static CLOCK: Clock = Clock(AtomicU64::new(1));
+static TIME: Time = Time {
+    clock: AtomicU64::new(1),
+    era: AtomicU64::new(0),
+};
 
 /// A stamp for work that has just been queued.
 #[inline]
 pub fn now() -> u64 {
-    CLOCK.0.load(Acquire)
+    TIME.clock.load(Acquire)
 }
 
 /// A time that every earlier stamp is at or before, and every later one is after.
 #[inline]
 pub fn tick() -> u64 {
-    CLOCK.0.fetch_add(1, AcqRel)
+    TIME.clock.fetch_add(1, AcqRel)
+}
+
+#[inline]
+pub fn era() -> u64 {
+    TIME.era.load(Acquire)
+}
+
+/// To be called after any change that could make a rule treat the same call differently. It ends
+/// every thread's shortcuts.
+pub fn end_era() {
+    TIME.era.fetch_add(1, AcqRel);
 }
 
 /// Something that last happened at some time; zero for never.

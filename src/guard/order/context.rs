@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
 use super::captures::{Captures, hold_streams_steady};
-use super::clock::{Moment, tick};
+use super::clock::{Moment, end_era};
 use super::{Kind, Stream, is_partly_unseen};
 use crate::guard::map::{self, Map};
 use crate::guard::sync::Mutex;
@@ -99,6 +99,7 @@ impl Context {
     /// The address of a green context that has ended may be reused.
     pub fn forget_green() {
         CONTEXTS.retain(|_, context| !context.is_green);
+        end_era();
     }
 
     #[inline]
@@ -115,7 +116,7 @@ impl Context {
     pub fn end(&self, by: Trace) {
         CONTEXTS.remove(&self.raw);
         self.ended_by.get_or_init(|| by);
-        tick();
+        end_era();
         self.captures.clear();
         for stream in std::mem::take(&mut *self.quarantine.lock()) {
             stream.unregister();

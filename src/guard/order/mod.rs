@@ -7,14 +7,16 @@ pub mod captures;
 mod clock;
 mod context;
 pub mod events;
+mod lease;
 mod nearby;
 mod scratch;
 mod sight;
 mod stream;
 mod tie;
 
-pub use clock::{now, tick};
+pub use clock::{end_era, era, now, tick};
 pub use context::{Context, Event};
+pub use lease::Lease;
 pub use nearby::{Nearby, NearbyStream};
 pub use scratch::{Claim, Objection, Scratch};
 pub use sight::*;

@@ -3,25 +3,28 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::lease::{Grant, Lease, STILL_IN_CALL};
 use super::stream::{Follows, Point};
 use super::{Event, Kind, Stream, is_partly_unseen, now, tick};
-use crate::guard::sync::{Condvar, Mutex};
+use crate::guard::sync::{Condvar, Mutex, pause};
 use crate::report::Origin;
 use crate::vendor::driver::Capture;
 
 /// An event after a use tells for certain whether it has finished, but costs a tenth of a small
-/// call. So only the first uses get one, and all once the memory has moved between streams.
-const ALWAYS_MARKED: u32 = 64;
+/// call. So only the first uses get one, and those after the memory has moved between streams.
+const MARKED_AT_FIRST: u32 = 64;
+const MARKED_AFTER_A_MOVE: u32 = 1024;
 
 /// Uses of different parts, or in different graphs, that are remembered.
 const MOST_USES: usize = 32;
 
-const STILL_IN_CALL: u64 = u64::MAX;
-
 struct Use {
     number: u32,
     range: Range<usize>,
-    point: Point,
+    stream: Arc<Stream>,
+    time: u64,
+    /// Repeats of the use are made under this.
+    grant: Option<Grant>,
     capture: Capture,
     marker: Option<Event>,
     origin: Origin,
@@ -41,29 +44,45 @@ impl Use {
         self.range.start < range.end && range.start < self.range.end
     }
 
+    fn is_on(&self, stream: &Arc<Stream>) -> bool {
+        Arc::ptr_eq(&self.stream, stream)
+    }
+
+    fn latest_time(&self) -> u64 {
+        self.time
+            .max(self.grant.as_ref().map_or(0, Grant::last_used))
+    }
+
+    fn is_finished(&self) -> bool {
+        self.stream.has_finished(self.latest_time())
+    }
+
     fn objection(&self, stream: &Arc<Stream>, capture: Capture) -> Option<Objection> {
-        let Point {
-            stream: earlier,
-            time,
-        } = &self.point;
+        let earlier = &self.stream;
         // Captured work runs when its graph is launched, which is not followed.
-        if Arc::ptr_eq(earlier, stream) || self.capture != capture {
+        if self.is_on(stream) || self.capture != capture {
             return None;
         }
         // The other context may have ended unseen, and its events with it.
         if is_partly_unseen() && !Arc::ptr_eq(&earlier.context, &stream.context) {
             return None;
         }
+        let point = Point {
+            stream: earlier.clone(),
+            time: self.latest_time(),
+        };
+        let time = point.time;
         let (mut is_surely_in_flight, mut follows) = (true, Follows::No);
         // Without a marker the clock may not have ticked, so an equal time may be a later one.
-        let since = time
-            - u64::from(self.marker.is_none() && capture == Capture::No && *time != STILL_IN_CALL);
-        if *time != STILL_IN_CALL {
+        let since = time.saturating_sub(u64::from(
+            self.marker.is_none() && capture == Capture::No && time != STILL_IN_CALL,
+        ));
+        if time != STILL_IN_CALL {
             let is_live = capture == Capture::No;
-            if is_live && self.point.is_finished() {
+            if is_live && point.is_finished() {
                 return None;
             }
-            follows = stream.follows(&self.point);
+            follows = stream.follows(&point);
             if follows == Follows::Surely {
                 return None;
             }
@@ -75,7 +94,7 @@ impl Use {
                 // A copy or a host function may have told the host that the use is over.
                 None => {
                     let context = &earlier.context;
-                    let may_know = context.copied.get() > since || earlier.blocked.get() > *time;
+                    let may_know = context.copied.get() > since || earlier.blocked.get() > time;
                     let may_follow = earlier.is_blocking() && context.legacy_used.get() > since;
                     is_surely_in_flight = !is_live || !(may_know || may_follow);
                 }
@@ -96,29 +115,68 @@ impl Use {
     }
 }
 
-#[derive(Default)]
 struct Uses {
     latest: Vec<Use>,
     count: u32,
-    /// Between streams.
-    has_moved: bool,
-    /// Between streams or threads.
-    is_shared: bool,
+    marks_due: u32,
     sleepers: u32,
     is_retired: bool,
 }
 
-#[derive(Default)]
+impl Uses {
+    fn overlapping(&self, range: &Range<usize>) -> impl Iterator<Item = &Use> {
+        self.latest.iter().filter(|other| other.overlaps(range))
+    }
+
+    /// Puts `newest` in the place of the uses that it makes irrelevant.
+    fn add(&mut self, mut newest: Use, may_keep_lease: bool) {
+        self.latest.retain_mut(|other| {
+            if other.capture != newest.capture || !other.overlaps(&newest.range) {
+                return true;
+            }
+            let is_covered =
+                newest.range.start <= other.range.start && other.range.end <= newest.range.end;
+            if let Some(grant) = other
+                .grant
+                .take_if(|grant| may_keep_lease && is_covered && !grant.is_revoked())
+            {
+                newest.grant = Some(grant);
+            }
+            !is_covered && !(other.capture == Capture::No && other.is_finished())
+        });
+        if self.latest.len() >= MOST_USES {
+            self.latest.remove(0);
+        }
+        self.latest.push(newest);
+    }
+}
+
 pub struct Scratch {
     uses: Mutex<Uses>,
     call_returned: Condvar,
+}
+
+impl Default for Scratch {
+    fn default() -> Self {
+        let uses = Uses {
+            latest: Vec::new(),
+            count: 0,
+            marks_due: MARKED_AT_FIRST,
+            sleepers: 0,
+            is_retired: false,
+        };
+        Scratch {
+            uses: Mutex::new(uses),
+            call_returned: Condvar::new(),
+        }
+    }
 }
 
 impl Scratch {
     /// Refuses every later claim. False if it did so already, or if a call has the memory.
     pub fn retire(&self) -> bool {
         let mut uses = self.uses.lock();
-        let is_in_call = |latest: &Use| latest.point.time == STILL_IN_CALL;
+        let is_in_call = |latest: &Use| latest.latest_time() == STILL_IN_CALL;
         !uses.latest.iter().any(is_in_call) && !std::mem::replace(&mut uses.is_retired, true)
     }
 
@@ -131,73 +189,85 @@ impl Scratch {
         mut before_waiting: impl FnMut(),
     ) -> Result<Claim<'_>, Objection> {
         let mut uses = self.uses.lock();
-        let is_own = |earlier: &Use| Arc::ptr_eq(&earlier.point.stream, stream);
-        // Two calls at once would interleave their kernels on the stream.
-        while uses.latest.iter().any(|other| {
-            other.point.time == STILL_IN_CALL && is_own(other) && other.overlaps(&range)
-        }) {
+        loop {
+            for other in uses.overlapping(&range) {
+                if let Some(grant) = &other.grant
+                    && !(other.is_on(stream)
+                        && other.range == range
+                        && other.origin.thread.id == origin.thread.id)
+                {
+                    grant.revoke();
+                }
+            }
+            // Two calls at once would interleave their kernels on the stream.
+            let is_in_the_way =
+                |other: &&Use| other.is_on(stream) && other.latest_time() == STILL_IN_CALL;
+            let Some(will_notify) = uses
+                .overlapping(&range)
+                .find(is_in_the_way)
+                .map(|other| other.time == STILL_IN_CALL)
+            else {
+                break;
+            };
             before_waiting();
-            uses.sleepers += 1;
-            uses = self.call_returned.wait(uses);
-            uses.sleepers -= 1;
+            if will_notify {
+                uses.sleepers += 1;
+                uses = self.call_returned.wait(uses);
+                uses.sleepers -= 1;
+            } else {
+                drop(uses);
+                pause();
+                uses = self.uses.lock();
+            }
         }
         if uses.is_retired {
             return Err(Objection::Doubt(origin));
         }
-        let others = || uses.latest.iter().filter(|other| other.overlaps(&range));
-        let has_moved = others().any(|other| !is_own(other));
-        let is_shared =
-            has_moved || others().any(|other| other.origin.thread.id != origin.thread.id);
-        uses.has_moved |= has_moved;
-        if is_shared && !std::mem::replace(&mut uses.is_shared, true) {
-            // Ends the first user's shortcuts.
-            tick();
-        }
-        let is_watched = uses.has_moved || uses.count < ALWAYS_MARKED;
         let context = &stream.context;
-        let capture = if is_watched || context.captures.may_be_running() {
+        let may_capture = context.captures.may_be_running();
+        if uses
+            .overlapping(&range)
+            .any(|other| !other.is_on(stream) && (may_capture || other.capture == Capture::No))
+        {
+            uses.marks_due = MARKED_AFTER_A_MOVE;
+        }
+        let is_watched = uses.marks_due > 0;
+        let capture = if is_watched || may_capture {
             context.driver.capture(stream.raw)
         } else {
             Capture::No
         };
 
-        let overlapping = uses.latest.iter().filter(|other| other.overlaps(&range));
-        let objections = overlapping.filter_map(|other| other.objection(stream, capture));
+        let objections = uses
+            .overlapping(&range)
+            .filter_map(|other| other.objection(stream, capture));
         if let Some(objection) =
             objections.max_by_key(|objection| matches!(objection, Objection::Race(_)))
         {
             return Err(objection);
         }
 
-        uses.count = uses.count.wrapping_add(1);
-        let (number, point) = (
-            uses.count,
-            Point {
-                stream: stream.clone(),
-                time: STILL_IN_CALL,
-            },
-        );
-        uses.latest.retain(|other| {
-            other.capture != capture
-                || other.range.start < range.start
-                || other.range.end > range.end
-        });
-        if uses.latest.len() >= MOST_USES {
-            uses.latest.remove(0);
-        }
-        uses.latest.push(Use {
+        let number = uses.count.wrapping_add(1);
+        uses.count = number;
+        uses.marks_due = uses.marks_due.saturating_sub(1);
+        let is_settled = !is_watched && capture == Capture::No;
+        let newest = Use {
             number,
             range,
-            point,
+            stream: stream.clone(),
+            time: STILL_IN_CALL,
+            grant: None,
             capture,
             marker: None,
             origin,
-        });
+        };
+        uses.add(newest, is_settled);
         Ok(Claim {
             scratch: self,
             number,
             is_marked: is_watched && capture == Capture::No,
-            is_settled: !is_watched && !uses.is_shared && capture == Capture::No,
+            is_settled,
+            has_waited: false,
         })
     }
 }
@@ -207,18 +277,21 @@ pub struct Claim<'a> {
     scratch: &'a Scratch,
     number: u32,
     is_marked: bool,
-    /// One thread has long had the memory to itself, so the same use again would add nothing.
-    pub is_settled: bool,
+    /// The memory has long stayed on this stream.
+    is_settled: bool,
+    /// To be set if the call has also waited for its work.
+    pub has_waited: bool,
 }
 
 impl Claim<'_> {
-    /// The call has also waited for its work.
-    pub fn finish(self) {
-        self.scratch
-            .uses
-            .lock()
+    /// For repeats of this use by this thread, if they would need no marks.
+    pub fn lease(&self) -> Option<Arc<Lease>> {
+        let mut uses = self.is_settled.then(|| self.scratch.uses.lock())?;
+        let own = uses
             .latest
-            .retain(|other| other.number != self.number);
+            .iter_mut()
+            .rfind(|own| own.number == self.number)?;
+        Some(own.grant.get_or_insert_default().lease())
     }
 }
 
@@ -230,15 +303,19 @@ impl Drop for Claim<'_> {
             .iter_mut()
             .rfind(|own| own.number == self.number)
         {
-            let stream = &own.point.stream;
-            if self.is_marked {
-                own.marker = stream
-                    .context
-                    .borrow_event()
-                    .filter(|event| stream.context.driver.record_event(event.raw, stream.raw));
+            let stream = &own.stream;
+            if self.has_waited {
+                own.time = 0;
+            } else {
+                if self.is_marked {
+                    own.marker = stream
+                        .context
+                        .borrow_event()
+                        .filter(|event| stream.context.driver.record_event(event.raw, stream.raw));
+                }
+                own.time = if self.is_settled { now() } else { tick() };
+                stream.note_work();
             }
-            own.point.time = if self.is_settled { now() } else { tick() };
-            own.point.stream.note_work();
         }
         if uses.sleepers > 0 {
             self.scratch.call_returned.notify_all();

@@ -4,10 +4,10 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
 use super::clock::Moment;
-use super::{Context, is_partly_unseen, now, tick};
+use super::{Context, end_era, is_partly_unseen, now, tick};
 use crate::guard::map::{self, Map};
 use crate::guard::sync::Mutex;
-use crate::report::Trace;
+use crate::report::{Details, Trace};
 use crate::vendor::{SUCCESS, Status};
 
 /// A stream remembers waiting for this many others with unfinished work.
@@ -91,8 +91,8 @@ pub struct Stream {
     /// When it was last made to wait for the host, directly or through another stream.
     pub blocked: Moment,
     may_wait: Moment,
-    /// It has been given something since it was last seen idle.
-    has_news: AtomicBool,
+    /// When it was last given something.
+    worked: Moment,
     has_waits: AtomicBool,
     waits: Mutex<Option<Arc<[Point]>>>,
 }
@@ -116,7 +116,7 @@ impl Stream {
             finished: Moment::default(),
             blocked: Moment::default(),
             may_wait: Moment::default(),
-            has_news: AtomicBool::new(false),
+            worked: Moment::default(),
             has_waits: AtomicBool::new(false),
             waits: Mutex::default(),
         })
@@ -154,7 +154,7 @@ impl Stream {
     pub fn unregister(&self) {
         STREAMS.remove_if(&self.raw, |_, known| known.serial == self.serial);
         self.is_superseded.store(true, Relaxed);
-        tick();
+        end_era();
         self.forget_waits();
     }
 
@@ -171,7 +171,7 @@ impl Stream {
     /// False if it had been destroyed already.
     pub fn mark_destroyed(&self, by: Trace) -> bool {
         let is_first = self.destroyed_by.set(by).is_ok();
-        tick();
+        end_era();
         is_first
     }
 
@@ -183,6 +183,17 @@ impl Stream {
                 .ended_by()
                 .filter(|_| self.kind != Kind::Unseen)
         })
+    }
+
+    /// Adds where the stream was ended and made, as far as that is known.
+    pub fn add_history(&self, details: Details) -> Details {
+        let created_by = self.created_by.as_ref();
+        details
+            .with(
+                self.ended_by()
+                    .map(|trace| trace.did("destroyed the stream")),
+            )
+            .with(created_by.map(|trace| trace.did("created it")))
     }
 
     /// Whether the shim may make calls of its own on it.
@@ -198,11 +209,10 @@ impl Stream {
     /// Something has been queued on the stream.
     #[inline]
     pub fn note_work(&self) {
-        if !self.has_news.load(Relaxed) {
-            self.has_news.store(true, Relaxed);
-        }
+        let time = now();
+        self.worked.advance_to(time);
         if self.kind == Kind::Legacy {
-            self.context.legacy_used.advance_to(now());
+            self.context.legacy_used.advance_to(time);
         }
     }
 
@@ -224,6 +234,7 @@ impl Stream {
         // Later than every stamp so far, and no later than any to come.
         self.blocked.advance_to(tick() + 1);
         self.note_possible_wait();
+        end_era();
     }
 
     /// What has just been queued, such as a graph, may wait for the host.
@@ -271,20 +282,18 @@ impl Stream {
     #[inline]
     pub fn observe(&self, wait: impl FnOnce() -> Status) -> Status {
         // The legacy stream also waits for other streams' work.
-        if !self.has_news.load(Relaxed) && self.kind != Kind::Legacy {
+        if self.worked.get() <= self.finished.get() && self.kind != Kind::Legacy {
             return wait();
         }
-        self.has_news.store(false, Relaxed);
         let (waits, time) = (self.waits(), tick());
         let status = wait();
         if status == SUCCESS {
-            self.mark_finished(time);
             waits
                 .iter()
                 .flat_map(|waits| waits.iter())
                 .for_each(|point| point.stream.mark_finished(point.time));
-        } else {
-            self.has_news.store(true, Relaxed);
+            // Last: from here on another thread's wait notes nothing.
+            self.mark_finished(time);
         }
         status
     }

@@ -5,7 +5,7 @@
 //! here takes a lock that one of them may hold, or calls CUDA.
 
 use super::{exit, fork};
-use crate::guard::thread;
+use crate::guard::thread::presence;
 use crate::os;
 use crate::report::{self, Details, Rule, Severity, is_repairing};
 use crate::table::{Family, Role};
@@ -35,9 +35,9 @@ pub fn late_call(call: &Call) -> Status {
     }
 }
 
-/// After the destructors of every DLL that uses CUDA.
-pub fn finish() {
-    let interrupted = thread::interrupted_calls();
+/// Reports the calls of the killed threads, and returns whether those may have held locks.
+pub fn look_at_killed_threads() -> bool {
+    let interrupted = presence::interrupted_calls();
     let mut killed = interrupted.clone().unwrap_or_default();
     killed.retain(|call| call.thread.id != os::thread_id());
     if !killed.is_empty() {
@@ -45,7 +45,5 @@ pub fn finish() {
             exit::exit_with_workers(&killed)
         });
     }
-    let may_hold_locks = interrupted.is_none_or(|calls| !calls.is_empty());
-    // A DLL is not told the exit status.
-    exit::finish(0, may_hold_locks);
+    interrupted.is_none_or(|calls| !calls.is_empty())
 }

@@ -11,10 +11,10 @@ use std::time::{Duration, Instant};
 use super::fork;
 use super::gate::Gate;
 use super::handlers::{Owner, Owners};
-use crate::guard::order::tick;
+
 use crate::guard::sync::Mutex;
-use crate::guard::thread::{self, Inside, Post, Presence};
-use crate::guard::{Visit, handle};
+use crate::guard::thread::presence::{self, Inside, Post, Presence};
+use crate::guard::thread::{Visit, shortcuts};
 use crate::os;
 use crate::report::{self, Details, Origin, Rule, Severity, is_repairing};
 use crate::table::{Ending, Family, Role};
@@ -49,7 +49,7 @@ pub fn note_beginning() {
 
 /// The exit has come to the first of NVIDIA's handlers.
 #[inline]
-pub fn has_reached_libraries() -> bool {
+fn has_reached_libraries() -> bool {
     EXITING_THREAD.load(Relaxed) != 0
 }
 
@@ -58,7 +58,7 @@ pub fn is_keeping_cuda_alive() -> bool {
 }
 
 /// Whether `call` is one that a runtime makes as it shuts down, rather than one of the program's.
-pub(super) fn is_in_library_teardown(call: &Call) -> bool {
+pub fn is_in_library_teardown(call: &Call) -> bool {
     HAS_BEGUN.load(Relaxed)
         && matches!(
             call.entry.role,
@@ -101,13 +101,13 @@ fn pass_library_handler(owner: Owner) {
     if EXITING_THREAD.load(Relaxed) == 0 {
         let id = os::thread_id();
         EXITING_PRESENCE.get_or_init(|| {
-            thread::others(0)
+            presence::others(0)
                 .into_iter()
                 .find(|presence| presence.tag.id == id)
         });
         EXITING_THREAD.store(id, SeqCst);
         // No shortcut may lead past the gate.
-        tick();
+        shortcuts::close();
         if is_repairing() {
             wait_for_workers();
         } else {
@@ -120,7 +120,7 @@ fn pass_library_handler(owner: Owner) {
 }
 
 fn workers() -> Vec<Arc<Presence>> {
-    thread::others(EXITING_THREAD.load(Relaxed))
+    presence::others(EXITING_THREAD.load(Relaxed))
 }
 
 fn wait_for_workers() {
@@ -182,7 +182,7 @@ pub(super) fn exit_with_workers(calls: &[Origin]) -> Details {
 
 /// Marks the thread as inside a call, after parking it if the process is exiting.
 #[inline]
-pub(in crate::guard) fn enter(visit: Visit<'_>) -> Inside<'_> {
+pub fn enter(visit: Visit<'_>) -> Inside<'_> {
     let inside = visit.thread.presence.enter(
         Post::of(visit.call),
         visit.call.entry.family != Family::Blas,
@@ -224,19 +224,4 @@ fn enter_during_exit(visit: Visit) {
             },
         );
     }
-}
-
-/// After every other handler and destructor.
-pub fn finish(status: i32, is_inside_call: bool) {
-    // A signal handler that exits may have interrupted a call that holds a lock.
-    if fork::has_started() && !is_inside_call {
-        handle::look_for_growth_in_the_end();
-        if report::options().verbosity >= 3 {
-            let [blas, rest] = thread::calls();
-            report::say(&format!(
-                "intercepted {blas} cuBLAS calls and {rest} runtime and driver calls"
-            ));
-        }
-    }
-    report::finish(status);
 }

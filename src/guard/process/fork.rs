@@ -7,8 +7,8 @@ use std::sync::atomic::{AtomicU8, AtomicUsize, Ordering::SeqCst};
 
 use once_cell::race::OnceBox;
 
-use crate::guard::{no_library, shortcuts};
-use crate::os::Module;
+use crate::guard::order::end_era;
+use crate::guard::thread::no_library;
 use crate::report::{self, Details, Origin, Rule, Severity, ThreadTag, Trace, is_repairing};
 use crate::table::Role;
 use crate::vendor::{Call, SUCCESS, Status, locate};
@@ -80,18 +80,14 @@ pub fn note_fork() {
     if stage() == Stage::Started || CALLS_STARTING.load(SeqCst) > 0 {
         STAGE.store(Stage::InChild as u8, SeqCst);
     }
-    shortcuts::end_all();
+    end_era();
     report::start_afresh();
 }
 
+/// `is_teardown` is for the calls of the libraries' own exit handlers, which the child inherits.
 #[cold]
-pub fn call_in_child(call: &Call) -> Status {
-    let is_harmless = match call.entry.role {
-        Role::Describe => true,
-        // The libraries' own exit handlers, which a child that calls `exit` runs.
-        _ => super::exit::is_in_library_teardown(call),
-    };
-    if !is_harmless {
+pub fn call_in_child(call: &Call, is_teardown: bool) -> Status {
+    if call.entry.role != Role::Describe && !is_teardown {
         report::raise(Rule::CallAfterFork, Severity::Error, call.site(), || {
             Details::new("a forked child called CUDA, which its parent had already started")
                 .with(origin(call).does("called CUDA in the child"))
@@ -106,8 +102,5 @@ pub fn call_in_child(call: &Call) -> Status {
             return call.not_initialized();
         }
     }
-    let library = call
-        .library
-        .or_else(|| locate::for_caller(call.entry, Module::containing(call.site()).as_ref()));
-    library.map_or_else(|| no_library(call), |library| call.forward(library))
+    locate::for_call(call).map_or_else(|| no_library(call), |library| call.forward(library))
 }

@@ -6,4 +6,4 @@ pub mod exit;
 pub mod fork;
 mod gate;
 mod handlers;
-pub(super) mod stack;
+pub mod stack;

@@ -1,59 +1,17 @@
 //! `small-stack`: a call from a thread with little stack left runs on a larger one.
 
-use std::cell::{Cell, RefCell};
-use std::ops::Range;
-
-use crate::guard::Visit;
-use crate::os::{self, SpareStack};
+use crate::guard::thread::Visit;
+use crate::guard::thread::stack::ENOUGH;
+use crate::os::SpareStack;
 use crate::report::{self, Details, Rule, Severity};
 use crate::vendor::Status;
 
-/// Several times what any CUDA call has been seen to need.
-pub const ENOUGH: usize = 256 << 10;
 const SPARE: usize = 2 * ENOUGH;
 /// The shim's own frames, which the bare program would not have needed.
 const OWN_FRAMES: usize = 4 << 10;
 
-#[repr(C)]
-pub struct Stack {
-    range: Range<usize>,
-    padding: usize,
-    spare: RefCell<Option<SpareStack>>,
-    calls_on_spare: Cell<u64>,
-}
-
-impl Stack {
-    pub fn of_this_thread(padding: usize) -> Self {
-        Stack {
-            range: os::stack_range(),
-            padding,
-            spare: RefCell::new(None),
-            calls_on_spare: Cell::new(0),
-        }
-    }
-
-    /// Whether `address` is in a frame of the caller's. False on a fiber, whose stack is unknown.
-    #[inline]
-    pub fn holds(&self, stack_pointer: usize, address: usize) -> bool {
-        self.range.start <= stack_pointer && (stack_pointer..self.range.end).contains(&address)
-    }
-}
-
-/// How much stack the thread would have left without the shim, if that is not enough.
-#[inline(always)]
-pub(in crate::guard) fn scarce_room(visit: Visit) -> Option<usize> {
-    let stack = &visit.thread.stack;
-    let room = visit.call.stack_pointer().wrapping_sub(stack.range.start);
-    (room < ENOUGH + stack.padding && room < stack.range.len())
-        .then(|| room.saturating_sub(stack.padding))
-}
-
 #[cold]
-pub(in crate::guard) fn on_spare(
-    visit: Visit,
-    room: usize,
-    run: &mut dyn FnMut() -> Status,
-) -> Status {
+pub fn on_spare(visit: Visit, room: usize, run: &mut dyn FnMut() -> Status) -> Status {
     let stack = &visit.thread.stack;
     let Some(mut spare) = stack.spare.take().or_else(|| SpareStack::new(SPARE)) else {
         return run();

@@ -1,7 +1,7 @@
 //! What one thread has chosen for one handle, and what has become of each choice.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU32, AtomicU64, Ordering::Relaxed};
 
 use super::Value;
 use crate::report::Origin;
@@ -31,9 +31,41 @@ pub struct Fates {
     unused: AtomicU32,
     marks: [AtomicU8; Setting::ALL.len()],
     has_thread_ended: AtomicBool,
+    /// Moves on whenever the thread's choices change; see also [`LAPSED`].
+    revision: AtomicU64,
 }
 
+/// In a revision: the thread has set its stream again without the lock, and so given up its
+/// workspace. The ledger and its own choices do not say so yet.
+const LAPSED: u64 = 1;
+
 impl Fates {
+    #[inline(always)]
+    pub fn revision(&self) -> u64 {
+        self.revision.load(Relaxed)
+    }
+
+    /// Whether the choices are still those of `revision`, a lapse aside.
+    #[inline(always)]
+    pub fn is_revision(&self, revision: u64) -> bool {
+        self.revision() ^ revision <= LAPSED
+    }
+
+    /// Also ends a lapse.
+    pub fn revise(&self) {
+        self.revision.store((self.revision() | LAPSED) + 1, Relaxed);
+    }
+
+    #[inline(always)]
+    pub fn has_lapsed(&self) -> bool {
+        self.revision() & LAPSED != 0
+    }
+
+    #[inline(always)]
+    pub fn set_lapsed(&self, has_lapsed: bool) {
+        self.revision
+            .store(self.revision() & !LAPSED | u64::from(has_lapsed), Relaxed);
+    }
     #[inline(always)]
     pub fn mark_used(&self) {
         self.unused.store(0, Relaxed);
@@ -53,6 +85,15 @@ impl Fates {
     pub fn mark(&self, setting: Setting, mark: Mark) {
         let marks = &self.marks[setting as usize];
         marks.store(marks.load(Relaxed) | mark as u8, Relaxed);
+    }
+
+    /// A getter's call by the only thread that has ever used the handle.
+    #[inline(always)]
+    pub fn note_own_read(&self, setting: Setting) {
+        self.mark(setting, Mark::Checked);
+        if !self.is_pending(setting) {
+            self.mark(setting, Mark::Shown);
+        }
     }
 
     pub fn is_unused(&self, setting: Setting) -> bool {
@@ -99,8 +140,6 @@ pub struct Choices {
     pub made: Vec<Choice>,
     pub fates: Arc<Fates>,
     pub has_joined: bool,
-    /// The settings whose getter the thread has called since it last chose them.
-    pub asked_for: u32,
 }
 
 impl Choices {
@@ -131,8 +170,7 @@ impl Choices {
         }: Write,
         displaced: Value,
     ) -> bool {
-        let was_displaced_saved = self.asked_for & bit(setting) != 0;
-        self.asked_for &= !bit(setting);
+        let was_displaced_saved = self.fates.has(setting, Mark::Checked);
         let choice = Choice {
             setting,
             value,
@@ -176,8 +214,6 @@ impl Choices {
         {
             (choice.origin.site, choice.time, choice.displaced) = (site, time, choice.value);
         }
-        self.asked_for &= !bit(setting);
-        self.fates.start_over(setting, 0);
     }
 
     pub fn forget(&mut self, setting: Setting) {

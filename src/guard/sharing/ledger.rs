@@ -220,6 +220,13 @@ impl Ledger {
         }
     }
 
+    /// Whether the thread that chose the workspace has since given it up, without the lock.
+    pub fn has_workspace_lapsed(&self) -> bool {
+        let last = self.last[Setting::Workspace as usize].as_ref();
+        self.values[Setting::Workspace] != Value::LIBRARY_WORKSPACE
+            && last.is_some_and(|last| last.fates.has_lapsed())
+    }
+
     /// Drops a choice of stream that it would be unsafe to order a call in.
     pub fn forget_stream(&self, choices: &mut Choices) {
         let is_overwritten = choices
@@ -386,7 +393,7 @@ impl Ledger {
     /// Decides what a getter answers.
     pub fn read(&mut self, choices: &mut Choices, setting: Setting) -> (Value, Option<Conflict>) {
         self.join(choices);
-        choices.asked_for |= bit(setting);
+
         let fates = &choices.fates;
         fates.mark(setting, Mark::Checked);
         if self.is_raced(setting) {

@@ -10,8 +10,8 @@ mod values;
 
 pub use choices::Write;
 pub use lanes::Lane;
-pub use ledger::{Conflict, Evidence, Rival};
-pub use shared::{Admission, Answer, Member, Shared, Ticket};
+pub use ledger::{Conflict, Evidence, Plan, Rival};
+pub use shared::{Admission, Answer, Errand, Member, OnErrand, Shared, Ticket};
 pub use values::{Value, Values};
 
 #[cfg(test)]

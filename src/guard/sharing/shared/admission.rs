@@ -124,9 +124,8 @@ impl Shared {
         member: &mut Member,
         is_stream_stale: bool,
     ) -> Option<(Admission<'_>, Option<Conflict>)> {
-        let mut guard = self.lock_if_open()?;
+        let mut guard = self.lock_for(member)?;
         let state = &mut *guard;
-        self.end_exclusive_pass(state, member);
         if is_stream_stale {
             state.ledger.forget_stream(&mut member.choices);
         }

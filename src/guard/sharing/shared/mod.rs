@@ -1,11 +1,13 @@
 //! One handle's lock, the state behind it, and closing it.
 
 mod admission;
+mod errands;
 mod passes;
 mod queue;
 mod settings;
 
 pub use admission::Admission;
+pub use errands::{Errand, OnErrand};
 pub use passes::Ticket;
 pub use settings::Answer;
 
@@ -13,7 +15,7 @@ use crate::guard::sharing::choices::Choices;
 use crate::guard::sharing::lanes::{Lanes, PRIMARY};
 use crate::guard::sharing::ledger::{Ledger, Plan};
 use crate::guard::sharing::{Lane, Value, Values};
-use crate::guard::sync::atomic::AtomicU64;
+use crate::guard::sync::atomic::{AtomicBool, AtomicU64};
 use crate::guard::sync::{Condvar, Mutex, MutexGuard};
 use crate::table::Setting;
 use crate::vendor::Status;
@@ -32,6 +34,8 @@ pub struct Member {
     pass: u64,
     /// The settings that it has written while holding the only pass.
     written: u32,
+    /// It got that pass as the only thread that had ever used the handle.
+    may_read: bool,
     last_lane: usize,
 }
 
@@ -39,6 +43,7 @@ impl Member {
     pub fn ticket(&self) -> Ticket {
         Ticket {
             pass: self.pass,
+            revision: self.choices.fates.revision(),
             fates: self.choices.fates.clone(),
         }
     }
@@ -56,7 +61,7 @@ struct State {
     lanes: Lanes,
     /// Passes given out in this epoch.
     passes: u32,
-    /// The only pass lets its holder repeat its writes without the lock, and so must stay the only one.
+    /// The only pass lets its holder run errands, and so must stay the only one.
     is_pass_exclusive: bool,
     /// Calls in flight that have no pass: all of them, and those that compute.
     admitted: u32,
@@ -79,13 +84,15 @@ impl State {
 
 type Locked<'a> = MutexGuard<'a, State>;
 
+#[repr(C)]
 pub struct Shared {
+    /// The epoch, whether anybody sleeps, and the number of calls in flight on a pass.
+    turnstile: AtomicU64,
+    is_on_errand: AtomicBool,
     blas: &'static dyn Blas,
     /// The real handle that the program's own stands for.
     pub primary: usize,
     is_repairing: bool,
-    /// The epoch, whether anybody sleeps, and the number of calls in flight on a pass.
-    turnstile: AtomicU64,
     /// The ledger's count, readable before taking the lock.
     writes: AtomicU64,
     state: Mutex<State>,
@@ -104,6 +111,7 @@ impl Shared {
             primary: primary.real,
             is_repairing,
             turnstile: AtomicU64::new(EPOCH),
+            is_on_errand: AtomicBool::new(false),
             writes: AtomicU64::new(0),
             state: Mutex::new(State {
                 ledger: Ledger::new(primary.applied.clone()),
@@ -134,6 +142,7 @@ impl Shared {
             plan,
             pass: 0,
             written: 0,
+            may_read: false,
             last_lane: PRIMARY,
         }
     }
@@ -144,6 +153,20 @@ impl Shared {
 
     fn lock_if_open(&self) -> Option<Locked<'_>> {
         Some(self.state.lock()).filter(|state| !state.is_closed)
+    }
+
+    /// Locks, and catches up with the errands that any thread has run.
+    fn lock_for(&self, member: &mut Member) -> Option<Locked<'_>> {
+        let mut state = self.lock_if_open()?;
+        let has_lapsed = member.choices.fates.has_lapsed();
+        if state.is_pass_exclusive && (has_lapsed || member.pass != self.epoch()) {
+            self.revoke_passes(&mut state);
+        }
+        if has_lapsed {
+            member.choices.forget(Setting::Workspace);
+            member.choices.fates.revise();
+        }
+        Some(state)
     }
 
     /// Makes a quick call that needs the handle alive. `None` if it is closed.

@@ -1,6 +1,6 @@
 //! Setters and getters under the lock.
 
-use super::{Locked, Member, Shared};
+use super::{Locked, Member, Shared, State};
 use crate::guard::sharing::choices::{Write, bit};
 use crate::guard::sharing::lanes::PRIMARY;
 use crate::guard::sharing::ledger::Overlap;
@@ -29,9 +29,9 @@ impl Shared {
     ) -> Option<(Status, Option<Setting>)> {
         let Write { setting, value, .. } = write;
         let writes_before = self.writes.load(Relaxed);
-        let mut state = self.lock_if_open()?;
+        let mut state = self.lock_for(member)?;
         // The holder of the only pass can keep it up to date itself.
-        if state.passes != 1 || member.pass != self.epoch() {
+        if !self.is_only_pass(&state, member) {
             self.revoke_passes(&mut state);
         }
         let calls_on_passes = self.calls_on_passes();
@@ -64,23 +64,32 @@ impl Shared {
             .would_change(setting, value);
         let proven = state.ledger.write(&mut member.choices, write, overlap);
         self.writes.store(state.ledger.writes, Relaxed);
-        if is_applied
-            && !state.ledger.has_race()
-            && state.passes == 1
-            && member.pass == self.epoch()
-        {
+        member.choices.fates.revise();
+        if is_applied && !state.ledger.has_race() && self.is_only_pass(&state, member) {
             member.plan.values.set(setting, value);
         } else {
             self.revoke_passes(&mut state);
             if state.is_closed || !state.is_private() {
                 return Some((status, proven));
             }
-            member.plan.values.clone_from(&state.ledger.values);
-            self.grant_pass(&mut state, member);
+            self.grant_only_pass(&mut state, member);
         }
-        member.written |= bit(setting);
+        // Errands really change the workspace, which they must not do under a call.
+        if setting != Setting::Workspace || !overlap.with_compute {
+            member.written |= bit(setting);
+        }
         state.is_pass_exclusive = true;
         Some((status, proven))
+    }
+
+    /// The handle is private, and the passes have been revoked.
+    fn grant_only_pass(&self, state: &mut State, member: &mut Member) {
+        member.plan.values.clone_from(&state.ledger.values);
+        self.grant_pass(state, member);
+    }
+
+    fn is_only_pass(&self, state: &State, member: &Member) -> bool {
+        state.passes == 1 && member.pass == self.epoch()
     }
 
     fn set_lane(
@@ -129,9 +138,15 @@ impl Shared {
         setting: Setting,
         forward: impl FnOnce(usize) -> Status,
     ) -> Option<(Answer, Option<Conflict>)> {
-        let mut state = self.lock_if_open()?;
-        self.end_exclusive_pass(&mut state, member);
+        let mut state = self.lock_for(member)?;
         let (value, conflict) = state.ledger.read(&mut member.choices, setting);
+        if state.is_private() {
+            if !self.is_only_pass(&state, member) {
+                self.revoke_passes(&mut state);
+                self.grant_only_pass(&mut state, member);
+            }
+            (member.may_read, state.is_pass_exclusive) = (true, true);
+        }
         let is_on_primary =
             !self.is_repairing || state.lanes.get(PRIMARY).applied[setting] == value;
         Some((

@@ -2,7 +2,9 @@
 
 use super::library::Library;
 use super::write;
-use crate::guard::sharing::{Answer, Evidence, Lane, Member, Shared, Value, Values};
+use crate::guard::sharing::{
+    Answer, Errand, Evidence, Lane, Member, Shared, Ticket, Value, Values,
+};
 use crate::table::Setting;
 use crate::vendor::blas::Blas;
 use crate::vendor::{SUCCESS, Status};
@@ -29,6 +31,8 @@ impl Handle {
             handle: self,
             member: self.shared.join(),
             evidence: None,
+            errands: Vec::new(),
+            compute: None,
         }
     }
 
@@ -61,6 +65,9 @@ pub struct Caller<'a> {
     pub member: Member,
     /// The gravest that it has met.
     pub evidence: Option<Evidence>,
+    /// Its shortcuts.
+    errands: Vec<((Setting, usize), Errand, Ticket)>,
+    compute: Option<(Ticket, Values)>,
 }
 
 impl Caller<'_> {
@@ -68,17 +75,31 @@ impl Caller<'_> {
         let (handle, write) = (self.handle, write(setting, word));
         let forward = |real| handle.library.set(real, setting, word, 0);
         let shared = &handle.shared;
-        let repeated = shared.repeat(&mut self.member, (setting, write.value), (0, 0), forward);
-        repeated.or_else(|| {
-            let (status, proven) =
-                shared.set(&mut self.member, write, forward, || handle.make_lane())?;
-            self.evidence = self.evidence.max(proven.map(|_| Evidence::Proven));
-            Some(status)
-        })
+        let mut shortcuts = self
+            .errands
+            .iter()
+            .filter(|(call, ..)| *call == (setting, word));
+        if let Some(_on_errand) =
+            shortcuts.find_map(|(_, errand, ticket)| shared.rerun(*errand, ticket))
+        {
+            return Some(forward(shared.primary));
+        }
+        if let Some(on_errand) = shared.repeat(&mut self.member, &write) {
+            self.errands
+                .push(((setting, word), on_errand.errand, self.member.ticket()));
+            return Some(forward(shared.primary));
+        }
+        let (status, proven) =
+            shared.set(&mut self.member, write, forward, || handle.make_lane())?;
+        self.evidence = self.evidence.max(proven.map(|_| Evidence::Proven));
+        Some(status)
     }
 
     pub fn get(&mut self, setting: Setting) -> Option<usize> {
         let (handle, mut forwarded) = (self.handle, None);
+        if let Some(_on_errand) = handle.shared.read(&self.member, setting) {
+            return handle.library.get(handle.shared.primary, setting);
+        }
         let (answer, conflict) = handle.shared.get(&mut self.member, setting, |real| {
             forwarded = handle.library.get(real, setting);
             SUCCESS
@@ -101,6 +122,14 @@ impl Caller<'_> {
         meanwhile: impl FnOnce(),
     ) -> Option<()> {
         let handle = self.handle;
+        if let Some((ticket, planned)) = self.compute.as_ref().filter(|_| amendment.is_none())
+            && let Some(_on_pass) = handle.shared.admit_by_ticket(ticket)
+        {
+            handle
+                .library
+                .compute(handle.shared.primary, planned, meanwhile);
+            return Some(());
+        }
         let mut admission = match handle.shared.admit_by_pass(&self.member) {
             Some(on_pass) => on_pass.into(),
             None => {
@@ -116,6 +145,9 @@ impl Caller<'_> {
         let amended = amendment.map(|_| &planned);
         let real = admission.lane(&mut self.member, amended, false, || handle.make_lane());
         handle.library.compute(real, &planned, meanwhile);
+        if admission.is_on_pass() {
+            self.compute = Some((self.member.ticket(), planned));
+        }
         Some(())
     }
 }

@@ -182,3 +182,45 @@ fn a_bad_value_is_refused_under_a_call_and_changes_nothing() {
         });
     });
 }
+
+/// The other thread may arrive between the two setters, or during either.
+#[test]
+fn a_thread_that_joins_a_loop_of_errands_finds_the_workspace_as_it_is() {
+    explore(|| {
+        let handle = any_handle();
+        let mut first = handle.caller();
+        let mut round = move || {
+            first.set(Stream, 1)?;
+            if below(4) > 0 {
+                first.set(Workspace, 1)?;
+            }
+            first.compute()
+        };
+        (0..3).for_each(|_| round().unwrap());
+        scope(|scope| {
+            scope.spawn(|| (0..3).for_each(|_| _ = round()));
+            make_any_calls(handle.caller(), 3).unwrap();
+            assert!(handle.destroy());
+        });
+    });
+}
+
+#[test]
+fn a_stream_that_is_set_again_takes_the_workspace_away_until_that_is_too() {
+    explore(|| {
+        let handle = Handle::new(1);
+        let (mut caller, mut has_workspace) = (handle.caller(), false);
+        for _ in 0..20 {
+            match below(4) {
+                0 => has_workspace = caller.set(Stream, 1) != Some(SUCCESS),
+                1 => has_workspace = caller.set(Workspace, 1) == Some(SUCCESS),
+                2 => _ = caller.get(Stream),
+                _ => {
+                    caller.compute().unwrap();
+                    let planned = caller.member.plan.values[Workspace];
+                    assert_eq!(planned.word == 1, has_workspace);
+                }
+            }
+        }
+    });
+}

@@ -1,21 +1,14 @@
-//! What the shim keeps for each thread that calls CUDA.
+//! What other threads can see of a thread that calls CUDA.
 
-use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use super::device::faults::Launches;
-use super::handle::{ScalarCache, Views};
-use super::order::Nearby;
-use super::process::stack::Stack;
-use super::shortcuts::Shortcuts;
 use crate::report::{Origin, ThreadTag};
-use crate::table::{ENTRIES, Entry, Family};
-use crate::vendor::locate::Callers;
-use crate::vendor::{Call, Library, driver};
+use crate::table::ENTRIES;
+use crate::vendor::Call;
 
 /// A call's site and entry in one word, for other threads to read.
 #[derive(Clone, Copy)]
@@ -37,7 +30,7 @@ impl Post {
     }
 }
 
-/// The part of a thread that other threads look at. Aligned so that no two share a cache line.
+/// Aligned so that no two share a cache line.
 #[repr(C, align(64))]
 pub struct Presence {
     is_inside: AtomicBool,
@@ -52,6 +45,27 @@ pub struct Presence {
 }
 
 impl Presence {
+    /// For the calling thread, until [`Self::withdraw`].
+    pub(super) fn announce() -> Arc<Self> {
+        let presence = Arc::new(Presence {
+            tag: ThreadTag::current(),
+            is_inside: AtomicBool::new(false),
+            is_parked: AtomicBool::new(false),
+            latest: AtomicU64::new(0),
+            latest_compute: AtomicU64::new(0),
+            computed_on: AtomicUsize::new(0),
+            calls: Default::default(),
+        });
+        presences().insert(presence.tag.id, presence.clone());
+        presence
+    }
+
+    pub(super) fn withdraw(&self) {
+        presences().remove(&self.tag.id);
+        for (total, own) in CALLS_OF_ENDED_THREADS.iter().zip(&self.calls) {
+            total.fetch_add(own.load(Relaxed), Relaxed);
+        }
+    }
     #[inline]
     pub fn is_inside(&self) -> bool {
         self.is_inside.load(Acquire)
@@ -74,6 +88,20 @@ impl Presence {
     pub fn post_compute(&self, post: Post, handle: usize) {
         self.latest_compute.store(post.0, Relaxed);
         self.computed_on.store(handle, Relaxed);
+    }
+
+    /// Another thread's compute call on `handle`: one still in flight, if there is one.
+    pub fn other_compute(&self, handle: usize) -> Option<Origin> {
+        let others = others(self.tag.id);
+        let users = others
+            .iter()
+            .filter(|other| other.computed_on.load(Relaxed) == handle);
+        let is_still_in_it = |other: &&Arc<Presence>| {
+            other.is_inside() && other.latest.load(Relaxed) == other.latest_compute.load(Relaxed)
+        };
+        users
+            .max_by_key(is_still_in_it)
+            .map(|other| Post::read(&other.latest_compute, other.tag))
     }
 }
 
@@ -125,78 +153,4 @@ pub fn interrupted_calls() -> Option<Vec<Origin>> {
     let presences = PRESENCES.try_lock().ok()?;
     let inside = presences.values().filter(|presence| presence.is_inside());
     Some(inside.map(|presence| presence.latest_call()).collect())
-}
-
-/// What every call touches comes first.
-#[repr(C)]
-pub struct Thread {
-    pub(super) presence: Arc<Presence>,
-    pub(super) stack: Stack,
-    pub(super) shortcuts: Shortcuts,
-    pub(super) views: RefCell<Views>,
-    pub(super) scalars: ScalarCache,
-    pub(super) nearby: Nearby,
-    pub(super) launches: Launches,
-    callers: RefCell<Callers>,
-}
-
-impl Thread {
-    /// For the calling thread, whose stack was made `stack_padding` bytes larger than it asked.
-    pub fn start(stack_padding: usize) -> Self {
-        let presence = Arc::new(Presence {
-            tag: ThreadTag::current(),
-            is_inside: AtomicBool::new(false),
-            is_parked: AtomicBool::new(false),
-            latest: AtomicU64::new(0),
-            latest_compute: AtomicU64::new(0),
-            computed_on: AtomicUsize::new(0),
-            calls: Default::default(),
-        });
-        presences().insert(presence.tag.id, presence.clone());
-        Thread {
-            presence,
-            stack: Stack::of_this_thread(stack_padding),
-            shortcuts: Shortcuts::default(),
-            views: RefCell::default(),
-            scalars: ScalarCache::default(),
-            nearby: Nearby::default(),
-            launches: Launches::default(),
-            callers: RefCell::default(),
-        }
-    }
-
-    pub fn is_inside_call(&self) -> bool {
-        self.presence.is_inside()
-    }
-
-    #[inline]
-    pub(super) fn library(&self, entry: &Entry, site: usize) -> Option<&'static Library> {
-        match driver::loaded() {
-            Some(driver) if entry.family == Family::Driver => Some(driver.library),
-            _ => self.callers.borrow_mut().library(entry, site),
-        }
-    }
-
-    /// Another thread's compute call on `handle`: one still in flight, if there is one.
-    pub(super) fn other_compute(&self, handle: usize) -> Option<Origin> {
-        let others = others(self.presence.tag.id);
-        let users = others
-            .iter()
-            .filter(|other| other.computed_on.load(Relaxed) == handle);
-        let is_still_in_it = |other: &&Arc<Presence>| {
-            other.is_inside() && other.latest.load(Relaxed) == other.latest_compute.load(Relaxed)
-        };
-        users
-            .max_by_key(is_still_in_it)
-            .map(|other| Post::read(&other.latest_compute, other.tag))
-    }
-}
-
-impl Drop for Thread {
-    fn drop(&mut self) {
-        presences().remove(&self.presence.tag.id);
-        for (total, own) in CALLS_OF_ENDED_THREADS.iter().zip(&self.presence.calls) {
-            total.fetch_add(own.load(Relaxed), Relaxed);
-        }
-    }
 }

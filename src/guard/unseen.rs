@@ -5,8 +5,8 @@ use cuwarden_pe::{Image, dlls};
 use dashmap::DashSet;
 use once_cell::sync::Lazy;
 
-use crate::guard::Visit;
 use crate::guard::order::{self, Context, Kind, Stream};
+use crate::guard::thread::Visit;
 use crate::os::{self, Module};
 use crate::table::{Family, Role, Setting};
 use crate::vendor::driver;

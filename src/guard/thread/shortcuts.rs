@@ -1,0 +1,184 @@
+//! Calls that repeat an earlier one that needed nothing done.
+//!
+//! A launch-bound program makes the same calls from the same lines, and the driver evicts the shim
+//! from the caches in between, so every instruction here is a slow one. A call takes a shortcut if
+//! its site and its deciding arguments are as before. Whatever could change a rule's answer ends
+//! the era, or the ticket, lease or stamp that the shortcut holds.
+
+// On Windows every call has to look for a reset that went unseen.
+#![cfg_attr(windows, allow(dead_code))]
+
+use std::cell::RefCell;
+use std::ops::Range;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use super::launches::Stamp;
+use super::presence::{Post, Presence};
+use super::probed::{Keyed, Probed};
+use crate::guard::order::{Lease, end_era, era, now};
+use crate::guard::sharing::{Errand, Shared, Ticket};
+use crate::vendor::driver::CurrentContext;
+use crate::vendor::{Arrival, Call, Library, Pattern, Repeat, SUCCESS, Status};
+
+/// For one thread.
+const MOST: usize = 20_000;
+
+/// Making a shortcut costs more than taking it saves, so one whose call keeps changing is replaced
+/// only after this many misses.
+const MISSES_BEFORE_REPLACING: u8 = 4;
+
+static ARE_CLOSED: AtomicBool = AtomicBool::new(cfg!(windows));
+
+/// What a call that takes the shortcut still has to do.
+pub enum Duty {
+    Errand(Arc<Shared>, Ticket, Errand),
+    Compute {
+        shared: Arc<Shared>,
+        ticket: Ticket,
+        context: CurrentContext,
+        stamp: Stamp,
+        lease: Option<Arc<Lease>>,
+    },
+    /// The context matters if it decides which stream is meant.
+    Launch(Stamp, Option<CurrentContext>),
+}
+
+#[repr(C)]
+struct Shortcut {
+    key: usize,
+    pattern: Pattern,
+    era: u64,
+    post: Post,
+    duty: Duty,
+    misses: u8,
+}
+
+impl Keyed for Shortcut {
+    #[inline(always)]
+    fn key(&self) -> usize {
+        self.key
+    }
+}
+
+/// One thread's.
+#[repr(C)]
+pub struct Shortcuts {
+    scarce_stack: Range<usize>,
+    table: RefCell<Probed<Shortcut>>,
+}
+
+/// From now on every call goes the long way. Takes no lock.
+pub fn close() {
+    ARE_CLOSED.store(true, Relaxed);
+    end_era();
+}
+
+#[inline(always)]
+fn key(site: usize, first_argument: usize) -> usize {
+    site ^ first_argument.rotate_left(24)
+}
+
+impl Shortcuts {
+    pub fn new(scarce_stack: Range<usize>) -> Self {
+        Shortcuts {
+            scarce_stack,
+            table: RefCell::default(),
+        }
+    }
+
+    /// Makes an outermost call, if there is a shortcut for it. Cannot panic.
+    #[inline(always)]
+    pub fn take(&self, presence: &Presence, arrival: Arrival) -> Option<Status> {
+        let table = self.table.try_borrow_mut().ok()?;
+        let shortcut = table.get(key(arrival.site(), arrival.first_argument()))?;
+        let repeat = arrival.as_repeat_of(&shortcut.pattern)?;
+        if shortcut.era != era() || self.scarce_stack.contains(&arrival.stack_pointer()) {
+            return None;
+        }
+        match &shortcut.duty {
+            Duty::Errand(shared, ticket, errand) => {
+                let _on_errand = shared.rerun(*errand, ticket)?;
+                let _inside = presence.enter(shortcut.post, false);
+                Some(repeat.forward())
+            }
+            Duty::Compute {
+                shared,
+                ticket,
+                context,
+                stamp,
+                lease,
+            } if stamp.is_valid() && context.still_is() => {
+                presence.post_compute(shortcut.post, arrival.first_argument());
+                let _on_pass = shared.admit_by_ticket(ticket)?;
+                let _inside = presence.enter(shortcut.post, false);
+                match lease {
+                    None => Some(queue(repeat, stamp).0),
+                    Some(lease) => lease.with(|| queue(repeat, stamp)),
+                }
+            }
+            Duty::Launch(stamp, context)
+                if stamp.is_valid() && context.as_ref().is_none_or(CurrentContext::still_is) =>
+            {
+                let _inside = presence.enter(shortcut.post, true);
+                Some(queue(repeat, stamp).0)
+            }
+            _ => None,
+        }
+    }
+
+    /// The running call, which began in `its_era`, has succeeded with no rule concerned. `deciding`
+    /// has a bit for each argument but the first that the rules looked at.
+    #[inline]
+    pub fn offer(
+        &self,
+        call: &Call,
+        library: &Library,
+        its_era: u64,
+        deciding: u32,
+        duty: impl FnOnce() -> Option<Duty>,
+    ) {
+        let key = key(call.site(), call.argument(0));
+        if self.is_wanted(key)
+            && let Some(pattern) = call.pattern(library, deciding)
+            && let Some(duty) = duty()
+        {
+            let post = Post::of(call);
+            self.insert(Shortcut {
+                key,
+                pattern,
+                era: its_era,
+                post,
+                duty,
+                misses: 0,
+            });
+        }
+    }
+
+    fn is_wanted(&self, key: usize) -> bool {
+        !ARE_CLOSED.load(Relaxed)
+            && self.table.borrow_mut().get_mut(key).is_none_or(|old| {
+                old.misses = (old.misses + 1) % MISSES_BEFORE_REPLACING;
+                old.misses == 0
+            })
+    }
+
+    #[cold]
+    fn insert(&self, shortcut: Shortcut) {
+        let era = shortcut.era;
+        self.table
+            .borrow_mut()
+            .insert(shortcut, MOST, |old| old.era == era);
+    }
+}
+
+/// Returns the call's status and its time.
+#[inline(always)]
+fn queue(repeat: Repeat, stamp: &Stamp) -> (Status, u64) {
+    let status = repeat.forward();
+    let time = now();
+    if status == SUCCESS {
+        stamp.renew(time);
+    }
+    (status, time)
+}
