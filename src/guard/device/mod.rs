@@ -25,6 +25,7 @@ pub fn intercept(visit: Visit) -> Status {
     };
     match visit.call.entry.role {
         Role::Launch(_) | Role::StreamWait | Role::Work => queue_or_wait(visit, library),
+        Role::Plain if visit.call.entry.stream == Some(0) => query(visit, library),
         _ => less_common(visit, library),
     }
 }
@@ -60,19 +61,14 @@ fn queue_or_wait(visit: Visit, library: &Library) -> Status {
             if launch == Launch::Kernel
                 && let Some(position) = call.entry.stream
             {
-                visit
-                    .thread
-                    .shortcuts
-                    .offer(call, library, era, 1 << position, || {
-                        let context = match stream.raw {
-                            ..=PER_THREAD_STREAM => Some(stream.context.as_current()?),
-                            _ => None,
-                        };
-                        Some(Duty::Launch(
-                            faults::stamp(visit, &stream, kernel)?,
-                            context,
-                        ))
-                    });
+                visit.thread.shortcuts.offer(call, era, || {
+                    let context = match stream.raw {
+                        ..=PER_THREAD_STREAM => Some(stream.context.as_current()?),
+                        _ => None,
+                    };
+                    let duty = Duty::Launch(faults::stamp(visit, &stream, kernel)?, context);
+                    Some((call.pattern(library, 1 << position)?, duty))
+                });
             }
         }),
         _ => after(forward(), || {
@@ -80,6 +76,20 @@ fn queue_or_wait(visit: Visit, library: &Library) -> Status {
             stream.context.copied.advance_to(now());
         }),
     }
+}
+
+/// Frameworks ask whether a stream is capturing before nearly every call.
+#[inline(never)]
+fn query(visit: Visit, library: &Library) -> Status {
+    let era = era();
+    let is_alive = stream(visit).is_some_and(|stream| stream.ended_by().is_none());
+    after(on_stream(visit, library), || {
+        if is_alive {
+            visit.thread.shortcuts.offer(visit.call, era, || {
+                Some((visit.call.pattern(library, 0)?, Duty::Nothing))
+            });
+        }
+    })
 }
 
 #[inline(never)]

@@ -15,7 +15,7 @@ use crate::guard::thread::presence::Post;
 use crate::guard::thread::shortcuts::Duty;
 use crate::table::Setting;
 use crate::vendor::blas::HOST_MODE;
-use crate::vendor::{Status, after};
+use crate::vendor::{Pattern, Status, after};
 
 /// `None` if the handle is closed.
 #[inline(always)]
@@ -30,8 +30,8 @@ pub fn compute(visit: Visit, view: &mut View, scalars: &ScalarCache, era: u64) -
         .presence
         .post_compute(Post::of(visit.call), handle.address);
     handle.age.note_use();
-    let admission = match handle.shared.admit_by_pass(member) {
-        Some(on_pass) => on_pass.into(),
+    let admission = match handle.shared.admit_again(member) {
+        Some(admission) => admission,
         None => {
             let is_stream_stale = stream::is_choice_stale(visit, handle, member);
             let (admission, conflict) = handle.shared.admit(member, is_stream_stale)?;
@@ -124,15 +124,21 @@ fn apply_rules<'a>(
                 .chain(&mut alias)
                 .for_each(|claim| claim.has_waited = true);
         } else if run.is_plain() && !returns_to_host && (workspace.is_none() || alias.is_none()) {
-            let duty = || duty(run, context, &stream, workspace.as_ref().or(alias.as_ref()));
-            handle.offer_shortcut(visit, era, visit.call.entry.scalars, duty);
+            let claim = workspace.as_ref().or(alias.as_ref());
+            handle.offer_shortcut(visit, era, || shortcut(run, context, &stream, claim));
         }
     })
 }
 
 #[cold]
-fn duty(run: &Run, context: &Context, stream: &Arc<Stream>, claim: Option<&Claim>) -> Option<Duty> {
-    Some(Duty::Compute {
+fn shortcut(
+    run: &Run,
+    context: &Context,
+    stream: &Arc<Stream>,
+    claim: Option<&Claim>,
+) -> Option<(Pattern, Duty)> {
+    let call = run.visit.call;
+    let duty = Duty::Compute {
         lease: match claim {
             Some(claim) => Some(claim.lease()?),
             None => None,
@@ -141,5 +147,10 @@ fn duty(run: &Run, context: &Context, stream: &Arc<Stream>, claim: Option<&Claim
         context: context.as_current()?,
         shared: run.handle.shared.clone(),
         ticket: run.ticket(),
-    })
+    };
+    let alike = |address| scalars::known_to_suit_around(run, address);
+    Some((
+        call.loose_pattern(run.handle.library, call.entry.scalars, alike)?,
+        duty,
+    ))
 }

@@ -13,7 +13,7 @@ use crate::guard::sharing::{Lane, Shared, Values};
 use crate::guard::thread::Visit;
 use crate::guard::thread::shortcuts::Duty;
 use crate::report::{self, Trace, is_repairing};
-use crate::vendor::{Library, Status};
+use crate::vendor::{Library, Pattern, Status};
 
 pub struct Handle {
     /// What the program holds.
@@ -115,15 +115,11 @@ impl Handle {
         &self,
         visit: Visit,
         era: u64,
-        deciding: u32,
-        duty: impl FnOnce() -> Option<Duty>,
+        describe: impl FnOnce() -> Option<(Pattern, Duty)>,
     ) {
         // A rebuilt handle is not the one that the program holds.
         if self.shared.primary == self.address {
-            visit
-                .thread
-                .shortcuts
-                .offer(visit.call, self.library, era, deciding, duty);
+            visit.thread.shortcuts.offer(visit.call, era, describe);
         }
     }
 

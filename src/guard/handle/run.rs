@@ -66,7 +66,7 @@ impl<'a> Run<'a> {
     }
 
     /// Without this, calls from the same line with the same handle, settings, context and
-    /// addresses of scalars may skip the rules.
+    /// kind of scalars may skip the rules.
     pub fn see_every_repeat(&mut self) {
         self.is_plain = false;
     }

@@ -1,6 +1,7 @@
 //! What a thread has learnt about the memory that its scalars are in.
 
 use std::cell::Cell;
+use std::ops::RangeInclusive;
 
 use crate::vendor::blas::HOST_MODE;
 use crate::vendor::driver::Memory;
@@ -31,12 +32,15 @@ impl ScalarCache {
         )
     }
 
+    /// The addresses near `address` that are known to suit `mode`, if it is one.
     #[inline]
-    pub fn holds(&self, address: usize, mode: usize) -> bool {
-        [BLOCK_BITS, PAGE_BITS]
-            .into_iter()
-            .map(|bits| self.slot(address, bits, mode))
-            .any(|(slot, key)| slot.get() == key)
+    pub fn around(&self, address: usize, mode: usize) -> Option<RangeInclusive<usize>> {
+        let is_known = |bits: &u32| {
+            let (slot, key) = self.slot(address, *bits, mode);
+            slot.get() == key
+        };
+        let low_bits = (1 << [BLOCK_BITS, PAGE_BITS].into_iter().find(is_known)?) - 1;
+        Some(address & !low_bits..=address | low_bits)
     }
 
     pub fn remember(&self, address: usize, mode: usize, memory: Memory) {

@@ -1,5 +1,7 @@
 //! `pointer-mode-mismatch`: a scalar in memory that the pointer mode cannot read.
 
+use std::ops::RangeInclusive;
+
 use super::run::Run;
 use super::scalar_cache::ScalarCache;
 use crate::guard::order::Context;
@@ -24,12 +26,23 @@ fn all_scalars(visit: Visit, passes: impl Fn(usize) -> bool) -> bool {
 /// False only if reading a scalar in `mode` is certain to fault.
 #[inline(always)]
 fn all_suit(run: &Run, context: &Context, mode: usize) -> bool {
-    let Visit { call, thread } = run.visit;
     all_scalars(run.visit, |address| {
-        (mode == HOST_MODE && thread.stack.holds(call.stack_pointer(), address))
-            || run.scalars.holds(address, mode)
-            || ask_driver(run.scalars, context, address, mode)
+        known_range(run, address, mode).is_some() || ask_driver(run.scalars, context, address, mode)
     })
+}
+
+#[inline(always)]
+fn known_range(run: &Run, address: usize, mode: usize) -> Option<RangeInclusive<usize>> {
+    let Visit { call, thread } = run.visit;
+    let frames = thread.stack.frames_above(call.stack_pointer());
+    frames
+        .filter(|frames| mode == HOST_MODE && frames.contains(&address))
+        .or_else(|| run.scalars.around(address, mode))
+}
+
+/// For a scalar that suits the call's mode.
+pub fn known_to_suit_around(run: &Run, address: usize) -> RangeInclusive<usize> {
+    known_range(run, address, run.values()[Setting::PointerMode].word).unwrap_or(address..=address)
 }
 
 #[cold]

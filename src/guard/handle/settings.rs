@@ -29,6 +29,9 @@ pub fn set(visit: Visit, view: &mut View, setting: Setting, era: u64) -> Option<
         origin: visit.origin(),
         time: now(),
     };
+    if handle.shared.repeat_in_race(member, &write) {
+        return Some(SUCCESS);
+    }
     if let Some(on_errand) = handle.shared.repeat(member, &write) {
         return Some(run_errand(visit, handle, member, on_errand, era));
     }
@@ -61,8 +64,10 @@ fn run_errand(
         u32::MAX
     };
     after(status, || {
-        let duty = || Some(Duty::Errand(handle.shared.clone(), member.ticket(), errand));
-        handle.offer_shortcut(visit, era, deciding, duty);
+        handle.offer_shortcut(visit, era, || {
+            let duty = Duty::Errand(handle.shared.clone(), member.ticket(), errand);
+            Some((visit.call.pattern(handle.library, deciding)?, duty))
+        });
     })
 }
 

@@ -234,7 +234,6 @@ impl Stream {
         // Later than every stamp so far, and no later than any to come.
         self.blocked.advance_to(tick() + 1);
         self.note_possible_wait();
-        end_era();
     }
 
     /// What has just been queued, such as a graph, may wait for the host.

@@ -1,6 +1,9 @@
 //! The real handles behind one of the program's, and which is free.
 
-use super::{Value, Values};
+use std::sync::Arc;
+
+use super::seat::Seat;
+use super::values::{Value, Values};
 use crate::table::Setting;
 use crate::vendor::blas::Blas;
 
@@ -11,7 +14,9 @@ pub struct Lane {
     pub real: usize,
     /// What the real handle is set to.
     pub applied: Values,
+    /// A seat counts as one.
     pub(super) users: u32,
+    pub(super) seat: Option<Arc<Seat>>,
     /// A captured graph may point into the lane's memory.
     pub(super) is_in_graph: bool,
 }
@@ -22,6 +27,7 @@ impl Lane {
             real,
             applied,
             users: 0,
+            seat: None,
             is_in_graph: false,
         }
     }
@@ -74,16 +80,14 @@ impl Lanes {
             .expect("the primary lane and those in use are never removed")
     }
 
-    pub fn get_if_idle(&mut self, position: usize) -> Option<&mut Lane> {
-        self.slots
-            .get_mut(position)?
-            .as_mut()
-            .filter(|lane| lane.users == 0 && position < self.most)
-    }
-
     fn usable(&self) -> impl Iterator<Item = (usize, &Lane)> + Clone {
         let slots = self.slots.iter().enumerate().take(self.most);
         slots.filter_map(|(position, lane)| Some((position, lane.as_ref()?)))
+    }
+
+    pub fn seats(&self) -> impl Iterator<Item = (usize, &Seat)> + Clone {
+        let slots = self.slots.iter().enumerate();
+        slots.filter_map(|(position, lane)| Some((position, lane.as_ref()?.seat.as_deref()?)))
     }
 
     /// A lane that no call is on: `preferred` if possible.

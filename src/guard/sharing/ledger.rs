@@ -3,8 +3,10 @@
 
 use std::sync::Arc;
 
-use super::choices::{Choice, Choices, Fates, Mark, Write, bit};
-use super::{Value, Values};
+use super::choices::{Choice, Choices, Write};
+use super::fates::{Fates, Mark, bit};
+use super::values::{Value, Values};
+use super::verdict::{Conflict, Evidence, Plan, Rival, Verdict};
 use crate::report::Origin;
 use crate::table::Setting;
 use crate::vendor::blas::exactness;
@@ -21,38 +23,10 @@ struct LastWrite {
     number: u64,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Evidence {
-    Handover,
-    Suspected,
-    Proven,
-}
-
-/// Two threads' writes of different values to one setting.
-#[derive(Clone, Copy)]
-pub struct Conflict {
-    pub setting: Setting,
-    pub evidence: Evidence,
-    pub earlier: Origin,
-    pub later: Origin,
-}
-
-/// The thread's own choice of stream, when another was written later and no race is proven.
-#[derive(Clone, Copy)]
-pub struct Rival {
-    pub stream: Value,
-    pub workspace: Value,
-    /// It wins if the call cannot be ordered in both streams.
-    pub is_preferred: bool,
-    pub is_suspected: bool,
-}
-
-/// What a compute call is to run with.
-pub struct Plan {
-    pub values: Values,
-    pub rival: Option<Rival>,
-    /// Threads disagree on the pointer mode, so a scalar that fits only one is no mistake of its own.
-    pub is_pointer_mode_disputed: bool,
+impl LastWrite {
+    fn origin(&self, setting: Setting) -> Origin {
+        self.fates.latest_origin(setting, self.origin)
+    }
 }
 
 /// What a setter knows of other threads' calls during its own.
@@ -79,16 +53,6 @@ pub struct Ledger {
     dissenters: u32,
 }
 
-/// What [`Ledger::plan`] found.
-pub struct Verdict {
-    /// The gravest one.
-    pub conflict: Option<Conflict>,
-    /// The thread could use the last values as they are, call after call.
-    pub is_in_agreement: bool,
-    /// Its own choice was replaced. [`Ledger::end_dissent`] must follow the call.
-    pub is_dissenting: bool,
-}
-
 impl Ledger {
     pub fn new(values: Values) -> Self {
         Ledger {
@@ -113,7 +77,7 @@ impl Ledger {
         self.raced != 0
     }
 
-    fn is_raced(&self, setting: Setting) -> bool {
+    pub fn is_raced(&self, setting: Setting) -> bool {
         self.raced & bit(setting) != 0
     }
 
@@ -167,7 +131,6 @@ impl Ledger {
         let displaced = self.values[setting];
         let mut changed = (displaced != value).then_some(setting);
         if setting == Setting::Stream {
-            choices.forget(Setting::Workspace);
             changed = changed.or(
                 (self.values[Setting::Workspace] != Value::LIBRARY_WORKSPACE)
                     .then_some(Setting::Workspace),
@@ -177,7 +140,7 @@ impl Ledger {
             self.look_for_proof(changed, origin, overlap);
         }
         self.values.set(setting, value);
-        let is_restore = choices.choose(write, displaced);
+        let is_restore = choices.choose(&write, Some(displaced));
         // A thread that was in the middle of a switch when the race began had a calmer mode before.
         if setting == Setting::MathMode
             && is_restore
@@ -189,9 +152,7 @@ impl Ledger {
         match &mut self.last[setting as usize] {
             // Who wrote last no longer matters, and noting it would bounce between cores.
             _ if is_raced => {}
-            Some(last) if Arc::ptr_eq(&last.fates, &choices.fates) => {
-                (last.origin, last.number) = (origin, self.writes)
-            }
+            Some(last) if Arc::ptr_eq(&last.fates, &choices.fates) => last.number = self.writes,
             last => {
                 *last = Some(LastWrite {
                     origin,
@@ -213,18 +174,18 @@ impl Ledger {
             self.untold = Some(Conflict {
                 setting,
                 evidence: Evidence::Proven,
-                earlier: last.origin,
+                earlier: last.origin(setting),
                 later: origin,
             });
             self.mark_raced(setting);
         }
     }
 
-    /// Whether the thread that chose the workspace has since given it up, without the lock.
-    pub fn has_workspace_lapsed(&self) -> bool {
-        let last = self.last[Setting::Workspace as usize].as_ref();
-        self.values[Setting::Workspace] != Value::LIBRARY_WORKSPACE
-            && last.is_some_and(|last| last.fates.has_lapsed())
+    /// Whether no other thread has written `setting` since this one did.
+    pub fn is_own(&self, setting: Setting, choices: &Choices) -> bool {
+        self.last[setting as usize]
+            .as_ref()
+            .is_none_or(|last| Arc::ptr_eq(&last.fates, &choices.fates))
     }
 
     /// Drops a choice of stream that it would be unsafe to order a call in.
@@ -305,7 +266,8 @@ impl Ledger {
         let own = choices
             .get(dissent.setting)
             .filter(|own| own.value == self.values[own.setting])?;
-        Some(self.weigh(dissent.setting, dissent.earlier, own.origin, true))
+        let later = choices.fates.latest_origin(own.setting, own.origin);
+        Some(self.weigh(dissent.setting, dissent.earlier, later, true))
             .filter(|conflict| conflict.evidence > Evidence::Handover)
     }
 
@@ -321,8 +283,8 @@ impl Ledger {
         plan.rival = None;
         plan.is_pointer_mode_disputed = self.is_raced(Setting::PointerMode);
         let mut gravest = self.untold.take().or_else(|| self.weigh_dissent(choices));
-        let (mut is_in_agreement, mut is_dissenting) =
-            (!self.has_race() && self.dissenters == 0, false);
+        let (mut is_in_agreement, mut is_dissenting) = (self.dissenters == 0, false);
+        let mut has_chosen_all = true;
 
         let own_workspace = choices
             .value(Setting::Workspace)
@@ -344,8 +306,8 @@ impl Ledger {
             let is_contested = choice.was_cut_short || !last.fates.is_unused(setting);
             let conflict = self.weigh(
                 setting,
-                choice.origin,
-                last.origin,
+                choices.fates.latest_origin(setting, choice.origin),
+                last.origin(setting),
                 is_pending || (are_others_computing && is_contested),
             );
             (self.dissent, is_dissenting) = (Some(conflict), true);
@@ -370,6 +332,7 @@ impl Ledger {
         for setting in Setting::ALL {
             if self.is_raced(setting) {
                 plan.values[setting] = self.own_or_fallback(choices, setting);
+                has_chosen_all &= choices.value(setting).is_some();
             } else if let Some(last) = &self.last[setting as usize]
                 && last.fates.is_pending(setting)
             {
@@ -385,7 +348,8 @@ impl Ledger {
         self.dissenters += u32::from(is_dissenting);
         Verdict {
             conflict: gravest,
-            is_in_agreement,
+            is_in_agreement: is_in_agreement && !self.has_race(),
+            is_steady: is_in_agreement && self.has_race() && has_chosen_all,
             is_dissenting,
         }
     }
@@ -410,7 +374,8 @@ impl Ledger {
             return (self.values[setting], None);
         };
         let is_pending = is_pending && !last.fates.was_left_for_others(setting);
-        let conflict = self.weigh(setting, choice.origin, last.origin, is_pending);
+        let earlier = fates.latest_origin(setting, choice.origin);
+        let conflict = self.weigh(setting, earlier, last.origin(setting), is_pending);
         // Asking again is no further sign.
         fates.mark(setting, Mark::Shown);
         let gets_own = self.is_suspected(setting) || self.prefers(choice, is_pending);

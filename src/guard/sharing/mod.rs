@@ -3,16 +3,19 @@
 //! This is bookkeeping and locking only. It reports nothing, and reaches cuBLAS through a trait.
 
 mod choices;
+mod fates;
 mod lanes;
 mod ledger;
+mod seat;
 mod shared;
 mod values;
+mod verdict;
 
 pub use choices::Write;
 pub use lanes::Lane;
-pub use ledger::{Conflict, Evidence, Plan, Rival};
 pub use shared::{Admission, Answer, Errand, Member, OnErrand, Shared, Ticket};
 pub use values::{Value, Values};
+pub use verdict::{Conflict, Evidence, Plan, Rival};
 
 #[cfg(test)]
 mod tests;

@@ -1,6 +1,9 @@
 //! A hash table whose look-up is a dozen instructions. The standard one's is three times as long,
 //! which shows in the time of the smallest GPU call.
 
+/// It keeps the newest few items for each key.
+const MOST_FOR_A_KEY: usize = 4;
+
 pub trait Keyed {
     fn key(&self) -> usize;
 }
@@ -22,24 +25,20 @@ impl<T> Default for Probed<T> {
 }
 
 impl<T: Keyed> Probed<T> {
-    /// The slot that holds `key`, or else would.
+    /// Where the items for `key` can be, in order.
     #[inline(always)]
-    fn position(&self, key: usize) -> usize {
+    fn positions(&self, key: usize) -> impl Iterator<Item = usize> + use<T> {
         let mask = self.slots.len().wrapping_sub(1);
-        let mut position = key.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 44 & mask;
-        while matches!(self.slots.get(position), Some(Some(other)) if other.key() != key) {
-            position = (position + 1) & mask;
-        }
-        position
+        (key.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 44..).map(move |position| position & mask)
     }
 
+    /// Newest first.
     #[inline(always)]
-    pub fn get(&self, key: usize) -> Option<&T> {
-        self.slots.get(self.position(key))?.as_ref()
-    }
-
-    pub fn get_mut(&mut self, key: usize) -> Option<&mut T> {
-        self.slots.get_mut(self.position(key))?.as_mut()
+    pub fn get(&self, key: usize) -> impl Iterator<Item = &T> {
+        let run = self
+            .positions(key)
+            .map_while(|position| self.slots.get(position)?.as_ref());
+        run.filter(move |item| item.key() == key)
     }
 
     /// If it needs room, it keeps only the items that are still `wanted`, and none if those are over `most`.
@@ -52,14 +51,30 @@ impl<T: Keyed> Probed<T> {
             }
             let size = (3 * (kept.len() + 1)).next_power_of_two();
             self.slots = (0..size).map(|_| None).collect();
-            kept.into_iter().for_each(|item| self.put(item));
+            kept.into_iter().rev().for_each(|item| self.put(item));
         }
         self.put(item);
     }
 
-    fn put(&mut self, item: T) {
-        let position = self.position(item.key());
-        self.count += usize::from(self.slots[position].replace(item).is_none());
+    fn put(&mut self, mut item: T) {
+        let mut places_left = MOST_FOR_A_KEY;
+        for position in self.positions(item.key()) {
+            match &mut self.slots[position] {
+                Some(older) if older.key() == item.key() => {
+                    std::mem::swap(older, &mut item);
+                    places_left -= 1;
+                    if places_left == 0 {
+                        return;
+                    }
+                }
+                Some(_) => {}
+                empty => {
+                    *empty = Some(item);
+                    self.count += 1;
+                    return;
+                }
+            }
+        }
     }
 }
 
@@ -74,14 +89,16 @@ mod tests {
     }
 
     #[test]
-    fn it_finds_the_latest_item_for_each_key_as_it_grows() {
+    fn it_finds_the_newest_items_for_each_key_as_it_grows() {
         let mut table = Probed::default();
-        assert_eq!(table.get(0), None);
-        for version in 0..2 {
-            (0..1000).for_each(|key| table.insert((key << 4, version), 1000, |_| true));
-            assert!((0..1000).all(|key| table.get(key << 4) == Some(&(key << 4, version))));
+        assert_eq!(table.get(0).next(), None);
+        for version in 0..8 {
+            (0..1000).for_each(|key| table.insert((key << 4, version), 9999, |_| true));
         }
-        assert_eq!(table.get(1), None);
+        for key in 0..1000 {
+            assert!(table.get(key << 4).map(|item| item.1).eq([7, 6, 5, 4]));
+        }
+        assert_eq!(table.get(1).next(), None);
     }
 
     #[test]
@@ -89,7 +106,7 @@ mod tests {
         for (most, is_wanted) in [(usize::MAX, false), (8, true)] {
             let mut table = Probed::default();
             (0..1000).for_each(|key| table.insert((key, 0), most, |_| is_wanted));
-            assert!(table.slots.len() <= 32 && table.get(999).is_some());
+            assert!(table.slots.len() <= 32 && table.get(999).count() == 1);
         }
     }
 }

@@ -8,7 +8,7 @@
 // On Windows every call has to look for a reset that went unseen.
 #![cfg_attr(windows, allow(dead_code))]
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -19,14 +19,14 @@ use super::probed::{Keyed, Probed};
 use crate::guard::order::{Lease, end_era, era, now};
 use crate::guard::sharing::{Errand, Shared, Ticket};
 use crate::vendor::driver::CurrentContext;
-use crate::vendor::{Arrival, Call, Library, Pattern, Repeat, SUCCESS, Status};
+use crate::vendor::{Arrival, Call, Pattern, Repeat, SUCCESS, Status};
 
 /// For one thread.
 const MOST: usize = 20_000;
 
-/// Making a shortcut costs more than taking it saves, so one whose call keeps changing is replaced
-/// only after this many misses.
-const MISSES_BEFORE_REPLACING: u8 = 4;
+/// Making a shortcut costs more than taking it saves, so a site whose calls keep changing gets
+/// another only after this many misses. A prime, since programs have periods.
+const MISSES_BEFORE_ANOTHER: u8 = 7;
 
 static ARE_CLOSED: AtomicBool = AtomicBool::new(cfg!(windows));
 
@@ -42,6 +42,7 @@ pub enum Duty {
     },
     /// The context matters if it decides which stream is meant.
     Launch(Stamp, Option<CurrentContext>),
+    Nothing,
 }
 
 #[repr(C)]
@@ -51,13 +52,55 @@ struct Shortcut {
     era: u64,
     post: Post,
     duty: Duty,
-    misses: u8,
+    misses: Cell<u8>,
 }
 
 impl Keyed for Shortcut {
     #[inline(always)]
     fn key(&self) -> usize {
         self.key
+    }
+}
+
+impl Shortcut {
+    #[inline(always)]
+    fn take(&self, presence: &Presence, arrival: Arrival) -> Option<Status> {
+        let repeat = arrival
+            .as_repeat_of(&self.pattern)
+            .filter(|_| self.era == era())?;
+        match &self.duty {
+            Duty::Errand(shared, ticket, errand) => {
+                let _on_errand = shared.rerun(*errand, ticket, now())?;
+                let _inside = presence.enter(self.post, false);
+                Some(repeat.forward())
+            }
+            Duty::Compute {
+                shared,
+                ticket,
+                context,
+                stamp,
+                lease,
+            } if stamp.is_valid() && context.still_is() => {
+                presence.post_compute(self.post, arrival.first_argument());
+                let _on_pass = shared.admit_by_ticket(ticket)?;
+                let _inside = presence.enter(self.post, false);
+                match lease {
+                    None => Some(queue(repeat, stamp).0),
+                    Some(lease) => lease.with(|| queue(repeat, stamp)),
+                }
+            }
+            Duty::Launch(stamp, context)
+                if stamp.is_valid() && context.as_ref().is_none_or(CurrentContext::still_is) =>
+            {
+                let _inside = presence.enter(self.post, true);
+                Some(queue(repeat, stamp).0)
+            }
+            Duty::Nothing => {
+                let _inside = presence.enter(self.post, true);
+                Some(repeat.forward())
+            }
+            _ => None,
+        }
     }
 }
 
@@ -91,75 +134,49 @@ impl Shortcuts {
     #[inline(always)]
     pub fn take(&self, presence: &Presence, arrival: Arrival) -> Option<Status> {
         let table = self.table.try_borrow_mut().ok()?;
-        let shortcut = table.get(key(arrival.site(), arrival.first_argument()))?;
-        let repeat = arrival.as_repeat_of(&shortcut.pattern)?;
-        if shortcut.era != era() || self.scarce_stack.contains(&arrival.stack_pointer()) {
+        if self.scarce_stack.contains(&arrival.stack_pointer()) {
             return None;
         }
-        match &shortcut.duty {
-            Duty::Errand(shared, ticket, errand) => {
-                let _on_errand = shared.rerun(*errand, ticket)?;
-                let _inside = presence.enter(shortcut.post, false);
-                Some(repeat.forward())
+        for shortcut in table.get(key(arrival.site(), arrival.first_argument())) {
+            if let Some(status) = shortcut.take(presence, arrival) {
+                return Some(status);
             }
-            Duty::Compute {
-                shared,
-                ticket,
-                context,
-                stamp,
-                lease,
-            } if stamp.is_valid() && context.still_is() => {
-                presence.post_compute(shortcut.post, arrival.first_argument());
-                let _on_pass = shared.admit_by_ticket(ticket)?;
-                let _inside = presence.enter(shortcut.post, false);
-                match lease {
-                    None => Some(queue(repeat, stamp).0),
-                    Some(lease) => lease.with(|| queue(repeat, stamp)),
-                }
-            }
-            Duty::Launch(stamp, context)
-                if stamp.is_valid() && context.as_ref().is_none_or(CurrentContext::still_is) =>
-            {
-                let _inside = presence.enter(shortcut.post, true);
-                Some(queue(repeat, stamp).0)
-            }
-            _ => None,
         }
+        None
     }
 
-    /// The running call, which began in `its_era`, has succeeded with no rule concerned. `deciding`
-    /// has a bit for each argument but the first that the rules looked at.
+    /// The running call, which began in `its_era`, has succeeded with no rule concerned. `describe`
+    /// says which later calls are like it, and what they have to do.
     #[inline]
     pub fn offer(
         &self,
         call: &Call,
-        library: &Library,
         its_era: u64,
-        deciding: u32,
-        duty: impl FnOnce() -> Option<Duty>,
+        describe: impl FnOnce() -> Option<(Pattern, Duty)>,
     ) {
         let key = key(call.site(), call.argument(0));
         if self.is_wanted(key)
-            && let Some(pattern) = call.pattern(library, deciding)
-            && let Some(duty) = duty()
+            && let Some((pattern, duty)) = describe()
         {
-            let post = Post::of(call);
+            let (post, misses) = (Post::of(call), Cell::new(0));
             self.insert(Shortcut {
                 key,
                 pattern,
                 era: its_era,
                 post,
                 duty,
-                misses: 0,
+                misses,
             });
         }
     }
 
     fn is_wanted(&self, key: usize) -> bool {
         !ARE_CLOSED.load(Relaxed)
-            && self.table.borrow_mut().get_mut(key).is_none_or(|old| {
-                old.misses = (old.misses + 1) % MISSES_BEFORE_REPLACING;
-                old.misses == 0
+            && self.table.borrow().get(key).next().is_none_or(|newest| {
+                newest
+                    .misses
+                    .set((newest.misses.get() + 1) % MISSES_BEFORE_ANOTHER);
+                newest.misses.get() == 0
             })
     }
 

@@ -1,7 +1,7 @@
 //! A thread's stack, and a spare one for when that is too small.
 
 use std::cell::{Cell, RefCell};
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 
 use crate::os::{self, SpareStack};
 
@@ -25,10 +25,12 @@ impl Stack {
         }
     }
 
-    /// Whether `address` is in a frame of the caller's. False on a fiber, whose stack is unknown.
+    /// The caller's frames. `None` on a fiber, whose stack is unknown.
     #[inline]
-    pub fn holds(&self, stack_pointer: usize, address: usize) -> bool {
-        self.range.start <= stack_pointer && (stack_pointer..self.range.end).contains(&address)
+    pub fn frames_above(&self, stack_pointer: usize) -> Option<RangeInclusive<usize>> {
+        self.range
+            .contains(&stack_pointer)
+            .then(|| stack_pointer..=self.range.end - 1)
     }
 
     /// The stack pointers that would leave too little room without the shim.

@@ -1,10 +1,13 @@
 //! A compute call that has no pass, or has been amended, from entering to leaving.
 
+use std::sync::Arc;
+
 use super::passes::OnPass;
-use super::{Locked, Member, Shared, State};
-use crate::guard::sharing::lanes::PRIMARY;
-use crate::guard::sharing::ledger::Verdict;
-use crate::guard::sharing::{Conflict, Lane, Values};
+use super::{Locked, Member, Shared};
+use crate::guard::sharing::lanes::{Lane, PRIMARY};
+use crate::guard::sharing::seat::Seat;
+use crate::guard::sharing::values::Values;
+use crate::guard::sharing::verdict::{Conflict, Verdict};
 use crate::guard::sync::atomic::Ordering::{Acquire, Release};
 
 impl<'a> From<OnPass<'a>> for Admission<'a> {
@@ -14,16 +17,17 @@ impl<'a> From<OnPass<'a>> for Admission<'a> {
             shared,
             standing: Standing::OnPass,
             is_dissenting: false,
+            steady_since: None,
         }
     }
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
 enum Standing {
     OnPass,
     Admitted,
-    /// Its position and its real handle.
-    OnLane(usize, usize),
+    /// The one at this position.
+    OnLane(usize),
+    Seated(usize, Arc<Seat>),
 }
 
 /// A compute call in flight. The handle is not destroyed while this lives.
@@ -31,11 +35,13 @@ pub struct Admission<'a> {
     shared: &'a Shared,
     standing: Standing,
     is_dissenting: bool,
+    /// It may be given a seat while the count of evictions is this.
+    steady_since: Option<u64>,
 }
 
 impl<'a> Admission<'a> {
     pub fn is_on_pass(&self) -> bool {
-        self.standing == Standing::OnPass
+        matches!(self.standing, Standing::OnPass)
     }
 
     /// The real handle to run on: one with the member's plan, or with `amended` if the rules
@@ -48,10 +54,14 @@ impl<'a> Admission<'a> {
         is_capturing: bool,
         make_lane: impl Fn() -> Option<Lane>,
     ) -> usize {
-        match (self.standing, amended) {
+        match (&self.standing, amended, &member.seated) {
             _ if !self.shared.is_repairing => self.shared.primary,
-            (Standing::OnPass, None) => self.shared.primary,
-            (Standing::OnLane(_, real), None) if !is_capturing => real,
+            (Standing::OnPass, None, _) => self.shared.primary,
+            (Standing::Seated(..), _, Some(seated))
+                if !is_capturing && seated.applied == *amended.unwrap_or(&member.plan.values) =>
+            {
+                seated.real
+            }
             _ => self.lane_under_lock(member, amended, is_capturing, &make_lane),
         }
     }
@@ -67,11 +77,20 @@ impl<'a> Admission<'a> {
         let mut state = self.shared.state.lock();
         match std::mem::replace(&mut self.standing, Standing::Admitted) {
             Standing::OnPass => {
+                // If a thread runs errands, it is this one.
+                state.record_errands();
                 state.admitted += 1;
                 state.computing += 1;
                 self.shared.turnstile.fetch_sub(1, Release);
             }
-            Standing::OnLane(position, _) => state.lanes.get(position).users -= 1,
+            Standing::OnLane(position) => state.lanes.get(position).users -= 1,
+            Standing::Seated(position, seat) => {
+                if !seat.is_lost() {
+                    state.take_seat_away(position);
+                    self.steady_since = Some(state.evictions);
+                }
+                state.lanes.get(position).users -= 1;
+            }
             Standing::Admitted => {}
         }
         state
@@ -92,7 +111,7 @@ impl<'a> Admission<'a> {
         lane.users += 1;
         lane.is_in_graph |= is_capturing;
         let real = lane.real;
-        (self.standing, member.last_lane) = (Standing::OnLane(position, real), position);
+        (member.last_lane, member.seated) = (position, None);
         // Only one sleeper is woken at a time, so it passes the news on.
         if state.sleepers > 0
             && state
@@ -102,6 +121,11 @@ impl<'a> Admission<'a> {
         {
             shared.wake(&mut state);
         }
+        let is_steady = self.steady_since == Some(state.evictions);
+        self.standing = match is_steady.then(|| state.offer_seat(member)).flatten() {
+            Some(seat) => Standing::Seated(position, seat),
+            None => Standing::OnLane(position),
+        };
         real
     }
 }
@@ -109,15 +133,35 @@ impl<'a> Admission<'a> {
 impl Drop for Admission<'_> {
     #[inline]
     fn drop(&mut self) {
-        match self.standing {
+        match &self.standing {
             Standing::OnPass => self.shared.leave_by_pass(),
+            Standing::Seated(_, seat) if seat.end_call() => {}
             Standing::Admitted => self.shared.leave(None, self.is_dissenting),
-            Standing::OnLane(position, _) => self.shared.leave(Some(position), self.is_dissenting),
+            Standing::OnLane(position) | Standing::Seated(position, _) => {
+                self.shared.leave(Some(*position), self.is_dissenting)
+            }
         }
     }
 }
 
 impl Shared {
+    /// Admits a compute call without the lock, if the member's plan still holds.
+    #[inline(always)]
+    pub fn admit_again(&self, member: &mut Member) -> Option<Admission<'_>> {
+        let Some(seated) = &member.seated else {
+            return self.admit_by_pass(member).map(Admission::from);
+        };
+        seated.seat.begin_call().then(|| {
+            member.choices.fates.mark_used();
+            Admission {
+                shared: self,
+                standing: Standing::Seated(member.last_lane, seated.seat.clone()),
+                is_dissenting: false,
+                steady_since: None,
+            }
+        })
+    }
+
     /// Admits a compute call and renews the member's plan. `None` if the handle is closed.
     pub fn admit(
         &self,
@@ -129,10 +173,12 @@ impl Shared {
         if is_stream_stale {
             state.ledger.forget_stream(&mut member.choices);
         }
-        let are_others_computing = state.computing > 0 || self.calls_on_passes() > 0;
+        state.take_own_seat_away(member);
+        let are_others_computing = state.is_computing() || self.calls_on_passes() > 0;
         let Verdict {
             conflict,
             is_in_agreement,
+            is_steady,
             is_dissenting,
         } = state
             .ledger
@@ -154,35 +200,17 @@ impl Shared {
             }
             state.admitted += 1;
             state.computing += 1;
-            self.retake_lane(state, member)
-                .unwrap_or(Standing::Admitted)
+            Standing::Admitted
         };
         Some((
             Admission {
                 shared: self,
                 standing,
                 is_dissenting,
+                steady_since: is_steady.then_some(state.evictions),
             },
             conflict,
         ))
-    }
-
-    /// Saves a racing thread a turn at the lock, if the lane that it last had is as it left it.
-    fn retake_lane(&self, state: &mut State, member: &Member) -> Option<Standing> {
-        let position = member.last_lane;
-        if !self.is_repairing
-            || !state.ledger.has_race()
-            || state.starving > 0
-            || self.calls_on_passes() > 0
-        {
-            return None;
-        }
-        let lane = state
-            .lanes
-            .get_if_idle(position)
-            .filter(|lane| lane.applied == member.plan.values)?;
-        lane.users += 1;
-        Some(Standing::OnLane(position, lane.real))
     }
 
     fn leave(&self, lane: Option<usize>, is_dissenting: bool) {

@@ -2,19 +2,23 @@
 
 mod admission;
 mod errands;
+mod member;
 mod passes;
 mod queue;
+mod racing;
 mod settings;
 
 pub use admission::Admission;
 pub use errands::{Errand, OnErrand};
-pub use passes::Ticket;
+pub use member::{Member, Ticket};
 pub use settings::Answer;
 
-use crate::guard::sharing::choices::Choices;
-use crate::guard::sharing::lanes::{Lanes, PRIMARY};
-use crate::guard::sharing::ledger::{Ledger, Plan};
-use crate::guard::sharing::{Lane, Value, Values};
+use errands::Holder;
+use racing::Unrecorded;
+
+use crate::guard::sharing::lanes::{Lane, Lanes, PRIMARY};
+use crate::guard::sharing::ledger::Ledger;
+use crate::guard::sharing::values::{Value, Values};
 use crate::guard::sync::atomic::{AtomicBool, AtomicU64};
 use crate::guard::sync::{Condvar, Mutex, MutexGuard};
 use crate::table::Setting;
@@ -26,44 +30,18 @@ const CALLS: u64 = (1 << 20) - 1;
 const WATCHED: u64 = 1 << 20;
 const EPOCH: u64 = 1 << 21;
 
-/// What one thread keeps about one handle.
-pub struct Member {
-    choices: Choices,
-    pub plan: Plan,
-    /// An epoch; zero is none.
-    pass: u64,
-    /// The settings that it has written while holding the only pass.
-    written: u32,
-    /// It got that pass as the only thread that had ever used the handle.
-    may_read: bool,
-    last_lane: usize,
-}
-
-impl Member {
-    pub fn ticket(&self) -> Ticket {
-        Ticket {
-            pass: self.pass,
-            revision: self.choices.fates.revision(),
-            fates: self.choices.fates.clone(),
-        }
-    }
-
-    /// The thread's own stream, and when it chose it.
-    pub fn chosen_stream(&self) -> Option<(Value, u64)> {
-        self.choices
-            .get(Setting::Stream)
-            .map(|choice| (choice.value, choice.time))
-    }
-}
-
 struct State {
     ledger: Ledger,
     lanes: Lanes,
     /// Passes given out in this epoch.
     passes: u32,
-    /// The only pass lets its holder run errands, and so must stay the only one.
-    is_pass_exclusive: bool,
-    /// Calls in flight that have no pass: all of them, and those that compute.
+    /// Of the only pass, once that lets it run errands and so must stay the only one.
+    holder: Option<Holder>,
+    /// How often all seats have been taken away.
+    evictions: u64,
+    /// How often one has been, for a sleeper; they take turns.
+    seats_taken: usize,
+    /// Calls in flight that have no pass: all of them, and those that compute. A seat counts as one.
     admitted: u32,
     computing: u32,
     sleepers: u32,
@@ -78,7 +56,9 @@ struct State {
 impl State {
     /// Only one thread has used the handle, and the real one is as that thread left it.
     fn is_private(&mut self) -> bool {
-        self.ledger.has_one_thread() && self.lanes.get(PRIMARY).applied == self.ledger.values
+        self.ledger.has_one_thread()
+            && !self.ledger.has_race()
+            && self.lanes.get(PRIMARY).applied == self.ledger.values
     }
 }
 
@@ -97,6 +77,7 @@ pub struct Shared {
     writes: AtomicU64,
     state: Mutex<State>,
     changed: Condvar,
+    unrecorded: Mutex<Unrecorded>,
 }
 
 impl Shared {
@@ -117,7 +98,9 @@ impl Shared {
                 ledger: Ledger::new(primary.applied.clone()),
                 lanes: Lanes::new(primary, most_lanes),
                 passes: 0,
-                is_pass_exclusive: false,
+                holder: None,
+                evictions: 0,
+                seats_taken: 0,
                 admitted: 0,
                 computing: 0,
                 sleepers: 0,
@@ -128,45 +111,41 @@ impl Shared {
                 accepted: Vec::new(),
             }),
             changed: Condvar::new(),
+            unrecorded: Mutex::default(),
         }
     }
 
     pub fn join(&self) -> Member {
-        let plan = Plan {
-            values: self.last_values(),
-            rival: None,
-            is_pointer_mode_disputed: false,
-        };
-        Member {
-            choices: Choices::default(),
-            plan,
-            pass: 0,
-            written: 0,
-            may_read: false,
-            last_lane: PRIMARY,
-        }
+        Member::new(self.state.lock().ledger.values.clone())
     }
 
     pub fn last_values(&self) -> Values {
-        self.state.lock().ledger.values.clone()
+        let mut state = self.state.lock();
+        self.catch_up(&mut state, None);
+        state.ledger.values.clone()
+    }
+
+    /// Records what threads have written without the lock. The caller has `own_pass`.
+    fn catch_up(&self, state: &mut State, own_pass: Option<u64>) {
+        match state.holder {
+            Some(_) if own_pass == Some(self.epoch()) => state.record_errands(),
+            Some(_) => self.revoke_passes(state),
+            None if state.ledger.has_race() => {
+                self.unrecorded.lock().move_to(&mut state.ledger.values)
+            }
+            None => {}
+        }
+    }
+
+    fn lock_for(&self, member: &mut Member) -> Option<Locked<'_>> {
+        member.catch_up();
+        let mut state = self.lock_if_open()?;
+        self.catch_up(&mut state, Some(member.pass));
+        Some(state)
     }
 
     fn lock_if_open(&self) -> Option<Locked<'_>> {
         Some(self.state.lock()).filter(|state| !state.is_closed)
-    }
-
-    /// Locks, and catches up with the errands that any thread has run.
-    fn lock_for(&self, member: &mut Member) -> Option<Locked<'_>> {
-        let mut state = self.lock_if_open()?;
-        let has_lapsed = member.choices.fates.has_lapsed();
-        if state.is_pass_exclusive && (has_lapsed || member.pass != self.epoch()) {
-            self.revoke_passes(&mut state);
-        }
-        if has_lapsed {
-            member.choices.forget(Setting::Workspace);
-            member.choices.fates.revise();
-        }
-        Some(state)
     }
 
     /// Makes a quick call that needs the handle alive. `None` if it is closed.
@@ -176,12 +155,16 @@ impl Shared {
 
     /// The handle has state that cannot be copied to another.
     pub fn use_only_primary(&self) {
-        self.state.lock().lanes.use_only_primary();
+        let mut state = self.state.lock();
+        state.take_all_seats();
+        state.lanes.use_only_primary();
     }
 
     /// Gives up the extra lanes that nothing depends on, and returns their real handles.
     pub fn remove_idle_lanes(&self) -> Vec<usize> {
-        self.state.lock().lanes.remove_idle()
+        let mut state = self.state.lock();
+        state.take_all_seats();
+        state.lanes.remove_idle()
     }
 
     /// Admits no more calls. Returns whether some are still in flight; `None` if already closed.
@@ -189,6 +172,9 @@ impl Shared {
         let mut state = self.lock_if_open()?;
         state.is_closed = true;
         self.revoke_passes(&mut state);
+        state.take_all_seats();
+        // A wake-up on its way to one of them could reach the closing thread instead.
+        self.changed.notify_all();
         Some(state.computing > 0 || self.calls_on_passes() > 0)
     }
 

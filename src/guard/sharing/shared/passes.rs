@@ -4,18 +4,9 @@
 //! epoch. While the epoch lasts, its compute calls go straight to the program's own handle, and
 //! only count themselves in and out. Whatever could make a pass wrong starts a new epoch.
 
-use std::sync::Arc;
-
-use super::{CALLS, EPOCH, Member, Shared, State, WATCHED};
-use crate::guard::sharing::choices::Fates;
+use super::{CALLS, EPOCH, Member, Shared, State, Ticket, WATCHED};
+use crate::guard::sharing::fates::Fates;
 use crate::guard::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
-
-/// A copy of a member's pass, with all that using it needs.
-pub struct Ticket {
-    pub(super) pass: u64,
-    pub(super) revision: u64,
-    pub(super) fates: Arc<Fates>,
-}
 
 /// A call in flight on a pass.
 pub struct OnPass<'a>(pub(super) &'a Shared);
@@ -41,13 +32,16 @@ impl Shared {
         if std::mem::take(&mut state.passes) > 0 {
             self.turnstile.fetch_add(EPOCH, SeqCst);
         }
-        if std::mem::take(&mut state.is_pass_exclusive) {
-            self.catch_up_with_errands(state);
+        if state.holder.is_some() {
+            self.wait_for_errand();
+            state.record_errands();
+            state.holder = None;
         }
     }
 
     pub(super) fn grant_pass(&self, state: &mut State, member: &mut Member) {
-        (member.pass, member.written, member.may_read) = (self.epoch(), 0, false);
+        (member.pass, member.readable) = (self.epoch(), 0);
+        member.clear_repertoire();
         state.passes += 1;
     }
 
@@ -61,15 +55,15 @@ impl Shared {
 
     /// Admits a compute call to the program's own handle, which is set up as the member's plan.
     #[inline(always)]
-    pub fn admit_by_pass(&self, member: &Member) -> Option<OnPass<'_>> {
-        let fates = &member.choices.fates;
-        (!fates.has_lapsed()).then(|| self.enter_by_pass(member.pass, fates))?
+    pub(super) fn admit_by_pass(&self, member: &mut Member) -> Option<OnPass<'_>> {
+        member.catch_up();
+        self.enter_by_pass(member.pass, &member.choices.fates)
     }
 
     /// Likewise, if the member's plan is still as it was when the ticket was made.
     #[inline(always)]
     pub fn admit_by_ticket(&self, ticket: &Ticket) -> Option<OnPass<'_>> {
-        (ticket.fates.revision() == ticket.revision)
+        (ticket.fates.picks.load(Relaxed) == ticket.picks)
             .then(|| self.enter_by_pass(ticket.pass, &ticket.fates))?
     }
 

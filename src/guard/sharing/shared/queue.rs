@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use super::{CALLS, Locked, Shared, State, WATCHED};
-use crate::guard::sharing::lanes::PRIMARY;
-use crate::guard::sharing::{Lane, Values};
+use crate::guard::sharing::lanes::{Lane, PRIMARY};
+use crate::guard::sharing::values::Values;
 use crate::guard::sync::atomic::Ordering::{AcqRel, Relaxed};
 use crate::guard::sync::sleep;
 
@@ -16,10 +16,21 @@ const NAP: Duration = Duration::from_micros(250);
 /// A sleeper that has woken this often for nothing stops the running threads until it has a lane.
 const PATIENCE: u32 = 8;
 
+impl State {
+    fn idle_lane(&mut self, preferred: usize, is_primary_taken: bool) -> Option<usize> {
+        loop {
+            let idle = self.lanes.idle(preferred, is_primary_taken);
+            if idle.is_some() || !self.take_idle_seat_away() {
+                return idle;
+            }
+        }
+    }
+}
+
 impl Shared {
     pub(super) fn idle_lane(&self, state: &mut State, preferred: usize) -> Option<usize> {
         self.revoke_passes(state);
-        state.lanes.idle(preferred, self.calls_on_passes() > 0)
+        state.idle_lane(preferred, self.calls_on_passes() > 0)
     }
 
     pub(super) fn make_lane<'a>(
@@ -92,7 +103,7 @@ impl Shared {
         let position = loop {
             self.revoke_passes(&mut state);
             let calls_on_passes = self.calls_on_passes();
-            let idle = state.lanes.idle(preferred, calls_on_passes > 0);
+            let idle = state.idle_lane(preferred, calls_on_passes > 0);
             if let Some(position) = idle {
                 if wakings > 0 || state.starving == 0 {
                     break position;
@@ -104,13 +115,13 @@ impl Shared {
             } else if let Some(position) = state.lanes.matching(wanted) {
                 break position;
             }
-            state = match (1..PATIENCE).contains(&wakings)
-                && !state.is_napping
-                && state.starving == 0
-            {
-                true => self.nap(state),
-                false => self.sleep(state, calls_on_passes),
-            };
+            if (1..PATIENCE).contains(&wakings) && !state.is_napping && state.starving == 0 {
+                state = self.nap(state);
+            } else if idle.is_none() && state.take_some_seat_away() {
+                continue;
+            } else {
+                state = self.sleep(state, calls_on_passes);
+            }
             wakings += 1;
             state.starving += u32::from(wakings == PATIENCE);
         };

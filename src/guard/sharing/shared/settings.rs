@@ -1,10 +1,12 @@
 //! Setters and getters under the lock.
 
+use super::errands::MOST_IN_REPERTOIRE;
 use super::{Locked, Member, Shared, State};
-use crate::guard::sharing::choices::{Write, bit};
-use crate::guard::sharing::lanes::PRIMARY;
+use crate::guard::sharing::choices::Write;
+use crate::guard::sharing::lanes::{Lane, PRIMARY};
 use crate::guard::sharing::ledger::Overlap;
-use crate::guard::sharing::{Conflict, Lane, Value};
+use crate::guard::sharing::values::Value;
+use crate::guard::sharing::verdict::Conflict;
 use crate::guard::sync::atomic::Ordering::Relaxed;
 use crate::table::Setting;
 use crate::vendor::{SUCCESS, Status};
@@ -34,9 +36,10 @@ impl Shared {
         if !self.is_only_pass(&state, member) {
             self.revoke_passes(&mut state);
         }
+        state.take_own_seat_away(member);
         let calls_on_passes = self.calls_on_passes();
         let overlap = Overlap {
-            with_compute: calls_on_passes > 0 || state.computing > 0,
+            with_compute: calls_on_passes > 0 || state.is_computing(),
             writes_before,
         };
         let is_primary_idle = calls_on_passes == 0 && state.lanes.get(PRIMARY).users == 0;
@@ -62,34 +65,42 @@ impl Shared {
             .get(PRIMARY)
             .applied
             .would_change(setting, value);
+        if !state.ledger.is_raced(setting) && state.ledger.values.would_change(setting, value) {
+            state.take_all_seats();
+        }
         let proven = state.ledger.write(&mut member.choices, write, overlap);
         self.writes.store(state.ledger.writes, Relaxed);
-        member.choices.fates.revise();
-        if is_applied && !state.ledger.has_race() && self.is_only_pass(&state, member) {
-            member.plan.values.set(setting, value);
-        } else {
-            self.revoke_passes(&mut state);
-            if state.is_closed || !state.is_private() {
-                return Some((status, proven));
-            }
-            self.grant_only_pass(&mut state, member);
-        }
-        // Errands really change the workspace, which they must not do under a call.
-        if setting != Setting::Workspace || !overlap.with_compute {
-            member.written |= bit(setting);
-        }
-        state.is_pass_exclusive = true;
-        Some((status, proven))
-    }
 
-    /// The handle is private, and the passes have been revoked.
-    fn grant_only_pass(&self, state: &mut State, member: &mut Member) {
-        member.plan.values.clone_from(&state.ledger.values);
-        self.grant_pass(state, member);
+        if self.is_repairing && state.ledger.is_raced(setting) {
+            member.allow_racing_write(write);
+        }
+        if !is_applied || state.ledger.has_race() || state.is_closed {
+            self.revoke_passes(&mut state);
+        } else if !overlap.with_compute {
+            if member.repertoire.len() == MOST_IN_REPERTOIRE && self.is_only_pass(&state, member) {
+                self.revoke_passes(&mut state);
+                self.grant_pass(&mut state, member);
+            }
+            if self.ensure_only_pass(&mut state, member) {
+                member.plan.values.set(setting, value);
+                state.allow_write(member, write);
+            }
+        }
+        Some((status, proven))
     }
 
     fn is_only_pass(&self, state: &State, member: &Member) -> bool {
         state.passes == 1 && member.pass == self.epoch()
+    }
+
+    /// Whether `member` has the only pass, or can be given it as the handle's only thread.
+    fn ensure_only_pass(&self, state: &mut State, member: &mut Member) -> bool {
+        if !self.is_only_pass(state, member) && state.is_private() {
+            self.revoke_passes(state);
+            member.plan.values.clone_from(&state.ledger.values);
+            self.grant_pass(state, member);
+        }
+        self.is_only_pass(state, member)
     }
 
     fn set_lane(
@@ -140,12 +151,12 @@ impl Shared {
     ) -> Option<(Answer, Option<Conflict>)> {
         let mut state = self.lock_for(member)?;
         let (value, conflict) = state.ledger.read(&mut member.choices, setting);
-        if state.is_private() {
-            if !self.is_only_pass(&state, member) {
-                self.revoke_passes(&mut state);
-                self.grant_only_pass(&mut state, member);
-            }
-            (member.may_read, state.is_pass_exclusive) = (true, true);
+        let is_alone = state.computing == 0 && self.calls_on_passes() == 0;
+        if is_alone
+            && state.ledger.is_own(setting, &member.choices)
+            && self.ensure_only_pass(&mut state, member)
+        {
+            state.allow_read(member, setting);
         }
         let is_on_primary =
             !self.is_repairing || state.lanes.get(PRIMARY).applied[setting] == value;

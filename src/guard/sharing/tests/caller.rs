@@ -31,6 +31,7 @@ impl Handle {
             handle: self,
             member: self.shared.join(),
             evidence: None,
+            ran_with: Values::default(),
             errands: Vec::new(),
             compute: None,
         }
@@ -65,6 +66,8 @@ pub struct Caller<'a> {
     pub member: Member,
     /// The gravest that it has met.
     pub evidence: Option<Evidence>,
+    /// What its latest compute call was planned with.
+    pub ran_with: Values,
     /// Its shortcuts.
     errands: Vec<((Setting, usize), Errand, Ticket)>,
     compute: Option<(Ticket, Values)>,
@@ -80,11 +83,14 @@ impl Caller<'_> {
             .iter()
             .filter(|(call, ..)| *call == (setting, word));
         if let Some(_on_errand) =
-            shortcuts.find_map(|(_, errand, ticket)| shared.rerun(*errand, ticket))
+            shortcuts.find_map(|(_, errand, ticket)| shared.rerun(*errand, ticket, 0))
         {
             return Some(forward(shared.primary));
         }
-        if let Some(on_errand) = shared.repeat(&mut self.member, &write) {
+        if shared.repeat_in_race(&mut self.member, &write) {
+            return Some(SUCCESS);
+        }
+        if let Some(on_errand) = shared.repeat(&self.member, &write) {
             self.errands
                 .push(((setting, word), on_errand.errand, self.member.ticket()));
             return Some(forward(shared.primary));
@@ -128,10 +134,11 @@ impl Caller<'_> {
             handle
                 .library
                 .compute(handle.shared.primary, planned, meanwhile);
+            self.ran_with = planned.clone();
             return Some(());
         }
-        let mut admission = match handle.shared.admit_by_pass(&self.member) {
-            Some(on_pass) => on_pass.into(),
+        let mut admission = match handle.shared.admit_again(&mut self.member) {
+            Some(admission) => admission,
             None => {
                 let (admission, conflict) = handle.shared.admit(&mut self.member, false)?;
                 self.evidence = self.evidence.max(conflict.map(|met| met.evidence));
@@ -145,6 +152,7 @@ impl Caller<'_> {
         let amended = amendment.map(|_| &planned);
         let real = admission.lane(&mut self.member, amended, false, || handle.make_lane());
         handle.library.compute(real, &planned, meanwhile);
+        self.ran_with = self.member.plan.values.clone();
         if admission.is_on_pass() {
             self.compute = Some((self.member.ticket(), planned));
         }

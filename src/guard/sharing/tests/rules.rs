@@ -4,7 +4,8 @@ use cudarc::cublas::sys::cublasMath_t::*;
 
 use super::write;
 use crate::guard::sharing::choices::Choices;
-use crate::guard::sharing::ledger::{Ledger, Overlap, Plan};
+use crate::guard::sharing::ledger::{Ledger, Overlap};
+use crate::guard::sharing::verdict::Plan;
 use crate::guard::sharing::{Evidence, Value, Values};
 use crate::table::Setting::{self, AtomicsMode, MathMode, SmCountTarget, Stream, Workspace};
 

@@ -7,7 +7,7 @@ use shuttle::thread::scope;
 
 use super::caller::{Caller, Handle};
 use super::library::BAD_WORD;
-use crate::guard::sharing::Evidence;
+use crate::guard::sharing::{Evidence, Value, Values};
 use crate::guard::sync::model::explore;
 use crate::table::Setting::{self, PointerMode, SmCountTarget, Stream, Workspace};
 use crate::vendor::SUCCESS;
@@ -52,7 +52,7 @@ fn make_any_calls(mut caller: Caller, steps: usize) -> Option<()> {
             _ => {
                 caller.compute()?;
                 let plan = &caller.member.plan;
-                let served = plan.rival.map_or(plan.values[Stream], |own| own.stream);
+                let served = plan.rival.map_or(caller.ran_with[Stream], |own| own.stream);
                 assert!(own_stream.is_none_or(|own| own == served.word));
             }
         }
@@ -104,7 +104,7 @@ fn after_a_proof_each_thread_gets_its_own_stream() {
             caller.set(Stream, number);
             for _ in 0..8 {
                 caller.compute().unwrap();
-                assert_eq!(caller.member.plan.values[Stream].word, number);
+                assert_eq!(caller.ran_with[Stream].word, number);
             }
             assert_eq!(caller.get(Stream), Some(number));
         });
@@ -122,7 +122,7 @@ fn a_lock_from_choice_to_call_leaves_no_evidence_and_needs_no_lane() {
                 let _held = lock.lock().unwrap();
                 caller.set(Stream, number);
                 caller.compute().unwrap();
-                assert_eq!(caller.member.plan.values[Stream].word, number);
+                assert_eq!(caller.ran_with[Stream].word, number);
             }
             assert_eq!(caller.evidence, None);
         });
@@ -205,22 +205,75 @@ fn a_thread_that_joins_a_loop_of_errands_finds_the_workspace_as_it_is() {
     });
 }
 
+/// Few values, so that most calls are errands; or more than a repertoire holds.
 #[test]
-fn a_stream_that_is_set_again_takes_the_workspace_away_until_that_is_too() {
+fn a_lone_thread_and_its_successor_get_the_last_values_written() {
     explore(|| {
-        let handle = Handle::new(1);
-        let (mut caller, mut has_workspace) = (handle.caller(), false);
-        for _ in 0..20 {
-            match below(4) {
-                0 => has_workspace = caller.set(Stream, 1) != Some(SUCCESS),
-                1 => has_workspace = caller.set(Workspace, 1) == Some(SUCCESS),
-                2 => _ = caller.get(Stream),
-                _ => {
-                    caller.compute().unwrap();
-                    let planned = caller.member.plan.values[Workspace];
-                    assert_eq!(planned.word == 1, has_workspace);
+        let (handle, words) = (Handle::new(1), [2, 20][below(2)]);
+        let last = Mutex::new(Values::default());
+        on_threads(2, |_| {
+            let (mut caller, mut last) = (handle.caller(), last.lock().unwrap());
+            for _ in 0..30 {
+                let setting = [Stream, Workspace, PointerMode][below(3)];
+                match below(5) {
+                    0 => assert_eq!(caller.get(Stream), Some(last[Stream].word)),
+                    1 => caller
+                        .compute_with(Some((PointerMode, below(2))), || ())
+                        .unwrap(),
+                    2 => {
+                        caller.compute().unwrap();
+                        assert_eq!(caller.ran_with, *last);
+                    }
+                    _ => {
+                        let word = below(words);
+                        caller.set(setting, word);
+                        last.set(setting, Value::plain(word));
+                    }
                 }
             }
-        }
+        });
+    });
+}
+
+#[test]
+fn seated_threads_get_a_change_to_a_shared_setting_and_leave_their_last_write_to_a_newcomer() {
+    explore(|| {
+        let (handle, meeting) = (any_handle(), Barrier::new(3));
+        prove_race(&handle, Stream);
+        on_threads(3, |number| {
+            let mut caller = handle.caller();
+            for round in 0..3 {
+                for _ in 0..2 {
+                    caller.set(Stream, number);
+                    caller.compute().unwrap();
+                    assert_eq!(caller.ran_with[Stream].word, number);
+                    assert_eq!(caller.ran_with[SmCountTarget].word, round);
+                }
+                meeting.wait();
+                if number == 0 {
+                    caller.set(Stream, number);
+                    assert_eq!(handle.caller().get(Stream), Some(number));
+                    caller.set(SmCountTarget, round + 1);
+                }
+                meeting.wait();
+            }
+        });
+        assert!(handle.destroy());
+    });
+}
+
+#[test]
+fn racing_threads_make_any_calls_while_the_handle_is_destroyed() {
+    explore(|| {
+        let handle = any_handle();
+        prove_race(&handle, Stream);
+        on_threads(4, |number| {
+            make_any_calls(handle.caller(), 10);
+            if number == 0 {
+                handle.release_idle_lanes();
+                assert!(handle.destroy());
+            }
+        });
+        assert_eq!(handle.library.alive(), 0);
     });
 }
