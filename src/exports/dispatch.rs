@@ -18,6 +18,7 @@ pub fn contain<T>(body: impl FnOnce() -> T, instead: impl FnOnce() -> T) -> T {
 /// # Safety
 /// Only for the `guard` trampoline.
 #[cfg(unix)]
+#[inline(always)]
 pub unsafe extern "C" fn guarded(frame: Frame, code: u32) -> Status {
     // SAFETY: the frame and the code are the trampoline's own.
     unsafe {

@@ -66,7 +66,11 @@ fn queue_or_wait(visit: Visit, library: &Library) -> Status {
                         ..=PER_THREAD_STREAM => Some(stream.context.as_current()?),
                         _ => None,
                     };
-                    let duty = Duty::Launch(faults::stamp(visit, &stream, kernel)?, context);
+                    let duty = Duty::Queue {
+                        stamp: faults::stamp(visit, &stream, kernel)?,
+                        context,
+                        compute: None,
+                    };
                     Some((call.pattern(library, 1 << position)?, duty))
                 });
             }

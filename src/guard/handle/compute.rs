@@ -12,7 +12,7 @@ use crate::guard::faults;
 use crate::guard::order::{Claim, Context, Stream};
 use crate::guard::thread::Visit;
 use crate::guard::thread::presence::Post;
-use crate::guard::thread::shortcuts::Duty;
+use crate::guard::thread::shortcuts::{Compute, Duty};
 use crate::table::Setting;
 use crate::vendor::blas::HOST_MODE;
 use crate::vendor::{Pattern, Status, after};
@@ -138,15 +138,19 @@ fn shortcut(
     claim: Option<&Claim>,
 ) -> Option<(Pattern, Duty)> {
     let call = run.visit.call;
-    let duty = Duty::Compute {
+    let compute = Compute {
         lease: match claim {
             Some(claim) => Some(claim.lease()?),
             None => None,
         },
-        stamp: faults::stamp(run.visit, stream, 0)?,
-        context: context.as_current()?,
+
         shared: run.handle.shared.clone(),
         ticket: run.ticket(),
+    };
+    let duty = Duty::Queue {
+        stamp: faults::stamp(run.visit, stream, 0)?,
+        context: Some(context.as_current()?),
+        compute: Some(compute),
     };
     let alike = |address| scalars::known_to_suit_around(run, address);
     Some((

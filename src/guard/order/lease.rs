@@ -15,21 +15,29 @@ pub struct Lease {
 }
 
 impl Lease {
-    /// Runs `call`, which also returns the time of its use. `None` if the lease is over.
+    /// Takes the memory for a call. `None` if the lease is over.
     #[inline(always)]
-    pub fn with<T>(&self, call: impl FnOnce() -> (T, u64)) -> Option<T> {
+    pub fn begin_use(&self) -> Option<OnLease<'_>> {
         if self.is_over.load(SeqCst) {
             return None;
         }
         // Either the thread that ends the lease sees this, or this thread sees the end.
         let before = self.last_used.swap(STILL_IN_CALL, SeqCst);
         if self.is_over.load(SeqCst) {
-            self.last_used.store(before, Release);
+            OnLease(self).end_use(before);
             return None;
         }
-        let (result, time) = call();
-        self.last_used.store(time, Release);
-        Some(result)
+        Some(OnLease(self))
+    }
+}
+
+#[must_use]
+pub struct OnLease<'a>(&'a Lease);
+
+impl OnLease<'_> {
+    #[inline(always)]
+    pub fn end_use(self, time: u64) {
+        self.0.last_used.store(time, Release);
     }
 }
 

@@ -62,11 +62,19 @@ impl Fates {
         let history = &self.history[setting as usize];
         let earlier = history.written.load(Relaxed);
         let is_restore = word != earlier && word == history.displaced.load(Relaxed);
-        let flag = |mark: Mark, is_set: bool| mark as u8 * u8::from(is_set);
-        // A value that was saved and is now restored was never this thread's wish.
-        let marks = flag(Mark::SavedOld, self.has(setting, Mark::Checked))
-            | flag(Mark::Shown, is_restore)
-            | flag(Mark::Taken, is_restore & self.has(setting, Mark::SavedOld));
+        let old_marks = self.marks[setting as usize].load(Relaxed);
+        let turn = |from: Mark, to: Mark| {
+            if old_marks & from as u8 != 0 {
+                to as u8
+            } else {
+                0
+            }
+        };
+        let mut marks = turn(Mark::Checked, Mark::SavedOld);
+        if is_restore {
+            // A value that was saved and is now restored was never this thread's wish.
+            marks |= Mark::Shown as u8 | turn(Mark::SavedOld, Mark::Taken);
+        }
         self.marks[setting as usize].store(marks, Relaxed);
         self.unused
             .store(self.unused.load(Relaxed) | bit(setting), Relaxed);

@@ -32,13 +32,16 @@ impl<T: Keyed> Probed<T> {
         (key.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 44..).map(move |position| position & mask)
     }
 
-    /// Newest first.
+    /// The items for `key`, newest first, among a few others.
     #[inline(always)]
+    pub fn near(&self, key: usize) -> impl Iterator<Item = &T> {
+        self.positions(key)
+            .map_while(|position| self.slots.get(position)?.as_ref())
+    }
+
+    /// Newest first.
     pub fn get(&self, key: usize) -> impl Iterator<Item = &T> {
-        let run = self
-            .positions(key)
-            .map_while(|position| self.slots.get(position)?.as_ref());
-        run.filter(move |item| item.key() == key)
+        self.near(key).filter(move |item| item.key() == key)
     }
 
     /// If it needs room, it keeps only the items that are still `wanted`, and none if those are over `most`.

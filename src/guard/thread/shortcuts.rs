@@ -19,7 +19,7 @@ use super::probed::{Keyed, Probed};
 use crate::guard::order::{Lease, end_era, era, now};
 use crate::guard::sharing::{Errand, Shared, Ticket};
 use crate::vendor::driver::CurrentContext;
-use crate::vendor::{Arrival, Call, Pattern, Repeat, SUCCESS, Status};
+use crate::vendor::{Arrival, Call, Pattern, SUCCESS, Status};
 
 /// For one thread.
 const MOST: usize = 20_000;
@@ -33,16 +33,20 @@ static ARE_CLOSED: AtomicBool = AtomicBool::new(cfg!(windows));
 /// What a call that takes the shortcut still has to do.
 pub enum Duty {
     Errand(Arc<Shared>, Ticket, Errand),
-    Compute {
-        shared: Arc<Shared>,
-        ticket: Ticket,
-        context: CurrentContext,
+    Queue {
         stamp: Stamp,
-        lease: Option<Arc<Lease>>,
+        /// For a launch, it matters only if it decides which stream is meant.
+        context: Option<CurrentContext>,
+        compute: Option<Compute>,
     },
-    /// The context matters if it decides which stream is meant.
-    Launch(Stamp, Option<CurrentContext>),
     Nothing,
+}
+
+/// What a cuBLAS call needs beyond what a launch does.
+pub struct Compute {
+    pub shared: Arc<Shared>,
+    pub ticket: Ticket,
+    pub lease: Option<Arc<Lease>>,
 }
 
 #[repr(C)]
@@ -68,39 +72,50 @@ impl Shortcut {
         let repeat = arrival
             .as_repeat_of(&self.pattern)
             .filter(|_| self.era == era())?;
-        match &self.duty {
+        let (stamp, context, compute) = match &self.duty {
             Duty::Errand(shared, ticket, errand) => {
+                let forward = repeat.if_short()?;
                 let _on_errand = shared.rerun(*errand, ticket, now())?;
                 let _inside = presence.enter(self.post, false);
-                Some(repeat.forward())
-            }
-            Duty::Compute {
-                shared,
-                ticket,
-                context,
-                stamp,
-                lease,
-            } if stamp.is_valid() && context.still_is() => {
-                presence.post_compute(self.post, arrival.first_argument());
-                let _on_pass = shared.admit_by_ticket(ticket)?;
-                let _inside = presence.enter(self.post, false);
-                match lease {
-                    None => Some(queue(repeat, stamp).0),
-                    Some(lease) => lease.with(|| queue(repeat, stamp)),
-                }
-            }
-            Duty::Launch(stamp, context)
-                if stamp.is_valid() && context.as_ref().is_none_or(CurrentContext::still_is) =>
-            {
-                let _inside = presence.enter(self.post, true);
-                Some(queue(repeat, stamp).0)
+                return Some(forward());
             }
             Duty::Nothing => {
+                let forward = repeat.if_short()?;
                 let _inside = presence.enter(self.post, true);
-                Some(repeat.forward())
+                return Some(forward());
             }
-            _ => None,
+            Duty::Queue {
+                stamp,
+                context,
+                compute,
+            } => (stamp, context, compute),
+        };
+        if !(stamp.is_valid() && context.as_ref().is_none_or(CurrentContext::still_is)) {
+            return None;
         }
+        let (mut _on_pass, mut on_lease) = (None, None);
+        if let Some(Compute {
+            shared,
+            ticket,
+            lease,
+        }) = compute
+        {
+            presence.post_compute(self.post, arrival.first_argument());
+            _on_pass = Some(shared.admit_by_ticket(ticket)?);
+            if let Some(lease) = lease {
+                on_lease = Some(lease.begin_use()?);
+            }
+        }
+        let _inside = presence.enter(self.post, compute.is_none());
+        let status = repeat.forward();
+        let time = now();
+        if status == SUCCESS {
+            stamp.renew(time);
+        }
+        if let Some(on_lease) = on_lease {
+            on_lease.end_use(time);
+        }
+        Some(status)
     }
 }
 
@@ -137,7 +152,7 @@ impl Shortcuts {
         if self.scarce_stack.contains(&arrival.stack_pointer()) {
             return None;
         }
-        for shortcut in table.get(key(arrival.site(), arrival.first_argument())) {
+        for shortcut in table.near(key(arrival.site(), arrival.first_argument())) {
             if let Some(status) = shortcut.take(presence, arrival) {
                 return Some(status);
             }
@@ -187,15 +202,4 @@ impl Shortcuts {
             .borrow_mut()
             .insert(shortcut, MOST, |old| old.era == era);
     }
-}
-
-/// Returns the call's status and its time.
-#[inline(always)]
-fn queue(repeat: Repeat, stamp: &Stamp) -> (Status, u64) {
-    let status = repeat.forward();
-    let time = now();
-    if status == SUCCESS {
-        stamp.renew(time);
-    }
-    (status, time)
 }
