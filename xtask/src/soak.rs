@@ -23,7 +23,7 @@ pub fn run(options: Options) -> Result<()> {
     } else {
         (
             Device::Simulator,
-            "threads=256 calls=10000000 visitors=100000 most_growth_kib=20480",
+            "threads=256 calls=10000000 visitors=100000 most_growth_kib=2048",
         )
     };
     let build = Build::configure(device)?;
@@ -32,6 +32,8 @@ pub fn run(options: Options) -> Result<()> {
         .args(default_sizes.split(' '))
         .args(options.sizes)
         .env("LD_PRELOAD", &build.shim)
+        // glibc counts what its per-thread caches hold as allocated, and they fill slowly.
+        .env("GLIBC_TUNABLES", "glibc.malloc.tcache_count=0")
         .status()?;
     ensure!(status.success(), "the soak failed ({status})");
     Ok(())

@@ -94,14 +94,15 @@ impl Nearby {
             _ => {
                 let position = (raw >> 4).wrapping_mul(0x9e37_79b9_7f4a_7c15)
                     >> (usize::BITS - CACHED_STREAMS.ilog2());
-                let slot = &mut self.cached.borrow_mut()[position];
-                if slot
+                let cached = &mut *self.cached.borrow_mut();
+                if cached[position]
                     .as_ref()
                     .is_none_or(|stream| stream.raw != raw || stream.is_superseded())
                 {
-                    *slot = self.look_up(raw, context());
+                    let_go_of_ended(cached);
+                    cached[position] = self.look_up(raw, context());
                 }
-                slot.clone()
+                cached[position].clone()
             }
         }
     }
@@ -127,5 +128,12 @@ impl Nearby {
             }
             own.private.clone()
         })?
+    }
+}
+
+#[cold]
+fn let_go_of_ended(cached: &mut [Option<NearbyStream>]) {
+    for slot in cached {
+        slot.take_if(|stream| stream.ended_by().is_some());
     }
 }

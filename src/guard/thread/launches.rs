@@ -13,7 +13,7 @@ use crate::vendor::Status;
 
 /// A thread remembers this many different launches; repeats take no room.
 const SLOTS: usize = 256;
-const SWEEP_EVERY: usize = 8;
+const SWEEP_EVERY: usize = 4;
 const MOST_KERNELS: usize = 16384;
 const MOST_ENDED_THREADS: usize = 32;
 
