@@ -53,7 +53,7 @@ set(support support/case.cpp support/threads.cpp ${kernels} support/device.cpp s
 set(stream_cases cases/exit.cpp cases/lifetimes.cpp cases/per_thread_stream.cpp cases/workspaces.cpp)
 set(handle_cases cases/capture.cpp cases/device_faults.cpp cases/entry_points.cpp cases/handle_counts.cpp
   cases/lanes.cpp cases/legacy_api.cpp cases/loops.cpp cases/scalars.cpp cases/settings.cpp cases/sharing.cpp
-  cases/stacks.cpp cases/thread_ends.cpp)
+  cases/stacks.cpp cases/thread_ends.cpp cases/workspace_loops.cpp)
 if(NOT CUWARDEN_GPU)
   list(APPEND handle_cases cases/scarcity.cpp)
 endif()

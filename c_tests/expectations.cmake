@@ -169,6 +169,16 @@ expect(loop_then_stream_set_and_set_back                 passes passes passes si
 expect(loop_then_stream_set_by_another_thread            fails  passes fails  handle-handover/note)
 expect(loop_of_launches_then_a_fault                     passes passes passes device-fault/error/none
   HOLDS "kernels::fill" BUILDS static)
+expect(loop_of_queries_then_stream_destroyed             -      passes any    destroyed-stream/error/refused)
+expect(loop_of_mode_switches_then_handed_over            passes passes passes silent)
+expect(loop_of_mode_switches_then_not_switched_back      fails  passes fails  pointer-mode-mismatch/error/repaired)
+
+# cases/workspace_loops.cpp
+expect(workspace_loop_goes_on_beside_a_second_stream     fails  passes fails  workspace-race/error/repaired)
+expect(workspace_loop_goes_on_after_a_second_stream      fails  passes fails  workspace-race/error/repaired)
+expect(workspace_loop_ends_before_a_second_stream        passes passes passes silent)
+expect(workspace_loop_ends_with_the_stream_and_is_handed_over passes passes passes silent)
+expect(workspace_loop_is_interrupted_on_its_own_stream   fails  passes any    silent SIMULATED)
 
 # cases/handle_counts.cpp
 expect(handles_abandoned                                 passes passes passes handle-growth/warning/none

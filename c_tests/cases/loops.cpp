@@ -1,5 +1,5 @@
 // A loop of identical calls, which the shim lets skip its rules; then one event; then the same line again.
-// Nothing else in between may synchronize or create a handle, as that alone would bring the rules back.
+// Nothing else in between may create or destroy a handle or a stream, as that alone would bring the rules back.
 #include "shared_handle.h"
 
 static void set_stream(cublasHandle_t handle, cudaStream_t stream) { OK(cublasSetStream(handle, stream)); }
@@ -109,4 +109,52 @@ CASE(loop_of_launches_then_a_fault) {
   OK(cudaStreamSynchronize(stream));
   launch_fill(stream, nullptr, 1, 0);
   EXPECT(cudaStreamSynchronize(stream) == cudaErrorIllegalAddress);
+}
+
+CASE(loop_of_queries_then_stream_destroyed) {
+  cudaStream_t stream = new_stream();
+  for (int i = 0; i <= Doubling::kRepeats; i++) {
+    const bool is_last = i == Doubling::kRepeats;
+    if (is_last) OK(cudaStreamDestroy(stream));
+    cudaStreamCaptureStatus status;
+    EXPECT(cudaStreamIsCapturing(stream, &status) == (is_last ? cudaErrorInvalidResourceHandle : cudaSuccess));
+  }
+}
+
+// As CuPy does around a call that leaves its result on the device.
+static void switch_modes_around_a_dot(cublasHandle_t handle, Dot &dot, float *result) {
+  cublasPointerMode_t saved;
+  OK(cublasGetPointerMode(handle, &saved));
+  EXPECT(saved == CUBLAS_POINTER_MODE_HOST);
+  OK(cublasSetPointerMode(handle, CUBLAS_POINTER_MODE_DEVICE));
+  OK(dot.run_into(handle, result));
+  OK(cublasSetPointerMode(handle, saved));
+}
+
+CASE(loop_of_mode_switches_then_handed_over) {
+  Doubling doubling;
+  Dot dot;
+  float *result = new_array(1, 0);
+  for (int i = 0; i < Doubling::kRepeats; i++) {
+    switch_modes_around_a_dot(doubling.handle, dot, result);
+    OK(doubling.once());
+  }
+  OK(cublasSetPointerMode(doubling.handle, CUBLAS_POINTER_MODE_DEVICE));
+  doubling.factor = result;
+  Thread([&] { OK(doubling.once()); }).join();
+  EXPECT(doubling.result() == Dot::kLength * Doubling::kAfterLoop);
+}
+
+CASE(loop_of_mode_switches_then_not_switched_back) {
+  SKIP_UNLESS(!device_reads_pageable_memory());
+  Doubling doubling;
+  Dot dot;
+  float *result = new_array(1, 0);
+  for (int i = 0; i < Doubling::kRepeats; i++) {
+    switch_modes_around_a_dot(doubling.handle, dot, result);
+    OK(doubling.once());
+  }
+  OK(cublasSetPointerMode(doubling.handle, CUBLAS_POINTER_MODE_DEVICE));
+  OK(doubling.once());
+  EXPECT(doubling.result() == 2 * Doubling::kAfterLoop);
 }

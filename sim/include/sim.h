@@ -31,6 +31,10 @@ SIM_API void *simDevicePointer(const void *device_ptr);
 SIM_API void simFailNext(const char *function, int count);
 enum { SIM_EVERY_CALL = 1 << 30 };
 
+/* The next launch of the kernel with this name waits on the host until this is called again, which
+ * may be with "". A deep GEMM's second kernel is gemm_split_k_reduce_kernel. */
+SIM_API void simHoldNextLaunch(const char *kernel);
+
 /* Leaves `bytes` free on each device. */
 SIM_API void simSetFreeMemory(size_t bytes);
 

@@ -112,6 +112,7 @@ driver_functions! {
         simDevicePointer: extern "C" fn(usize) -> usize;
         simDeviceRange: extern "C" fn(usize, usize) -> usize;
         simFailNext: extern "C" fn(Text, i32);
+        simHoldNextLaunch: extern "C" fn(Text);
         simShouldFail: extern "C" fn(Text) -> bool;
         simSetFreeMemory: extern "C" fn(usize);
         simCountHandles: extern "C" fn(isize);

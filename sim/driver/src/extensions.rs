@@ -39,6 +39,11 @@ pub extern "C" fn simFailNext(function: Text, count: i32) {
 }
 
 #[unsafe(no_mangle)]
+pub extern "C" fn simHoldNextLaunch(kernel: Text) {
+    faults::hold_next_launch(kernel.get());
+}
+
+#[unsafe(no_mangle)]
 pub extern "C" fn simShouldFail(function: Text) -> bool {
     faults::inject(function.get()).is_err()
 }

@@ -1,6 +1,6 @@
 //! Kernels and host functions.
 
-use crate::stream;
+use crate::{faults, stream};
 use sim_common::abi::{Array, HostFunction, KernelBody};
 use sim_common::error::Result;
 use std::ffi::CString;
@@ -17,6 +17,7 @@ impl Function {
     /// # Safety
     /// `arguments` holds the address of each argument.
     pub unsafe fn launch(&'static self, stream: usize, arguments: Array<usize>) -> Result {
+        faults::wait_if_held(&self.name);
         let copy = |(address, &bytes): (usize, &usize)| {
             // The element type aligns the copy for any argument.
             let mut copy = vec![0u128; bytes.div_ceil(size_of::<u128>())];

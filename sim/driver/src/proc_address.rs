@@ -151,6 +151,7 @@ const ENTRIES: &[Entry] = entries! {
     0 simDevicePointer;
     0 simDeviceRange;
     0 simFailNext;
+    0 simHoldNextLaunch;
     0 simLiveObjects;
     0 simSetFreeMemory;
     0 simShouldFail;

@@ -34,6 +34,11 @@ extern "C" fn simFailNext(function: Text, count: i32) {
 }
 
 #[unsafe(no_mangle)]
+extern "C" fn simHoldNextLaunch(kernel: Text) {
+    (driver().simHoldNextLaunch)(kernel);
+}
+
+#[unsafe(no_mangle)]
 extern "C" fn simSetFreeMemory(bytes: usize) {
     (driver().simSetFreeMemory)(bytes);
 }

@@ -6,20 +6,18 @@ use crate::exports::dispatch;
 use crate::vendor::{Frame, Status};
 
 macro_rules! jump_with_code {
+    // A GPU call goes so deep that the CPU mispredicts every return after it, at 20 ns each. So a
+    // guarded call gets no frame but Rust's, and two more words in registers that it does not use.
+    (trampoline::guard, $code:expr) => {
+        std::arch::naked_asm!("mov r11d, {}", "movq xmm0, rsp", "movd xmm1, r11d", "jmp {}", const $code, sym trampoline::guard)
+    };
     ($trampoline:path, $code:expr) => {
         std::arch::naked_asm!("mov r11d, {}", "jmp {}", const $code, sym $trampoline)
     };
 }
 pub(crate) use jump_with_code;
 
-/// A GPU call goes so deep that the CPU mispredicts every return after it, at 20 ns each. So this
-/// adds no stack frame, and hands over two more words in registers that no guarded function uses.
-#[unsafe(naked)]
-pub unsafe extern "C" fn guard() {
-    naked_asm!("movq xmm0, rsp", "movd xmm1, r11d", "jmp {}", sym arrive)
-}
-
-unsafe extern "C" fn arrive(
+pub unsafe extern "C" fn guard(
     rdi: usize,
     rsi: usize,
     rdx: usize,
