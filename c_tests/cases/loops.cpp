@@ -131,8 +131,8 @@ static void switch_modes_around_a_dot(cublasHandle_t handle, Dot &dot, float *re
   OK(cublasSetPointerMode(handle, saved));
 }
 
-CASE(loop_of_mode_switches_then_handed_over) {
-  Doubling doubling;
+// Returns the dot product, on the device.
+static const float *loop_into_device_mode(Doubling &doubling) {
   Dot dot;
   float *result = new_array(1, 0);
   for (int i = 0; i < Doubling::kRepeats; i++) {
@@ -140,7 +140,12 @@ CASE(loop_of_mode_switches_then_handed_over) {
     OK(doubling.once());
   }
   OK(cublasSetPointerMode(doubling.handle, CUBLAS_POINTER_MODE_DEVICE));
-  doubling.factor = result;
+  return result;
+}
+
+CASE(loop_of_mode_switches_then_handed_over) {
+  Doubling doubling;
+  doubling.factor = loop_into_device_mode(doubling);
   Thread([&] { OK(doubling.once()); }).join();
   EXPECT(doubling.result() == Dot::kLength * Doubling::kAfterLoop);
 }
@@ -148,13 +153,7 @@ CASE(loop_of_mode_switches_then_handed_over) {
 CASE(loop_of_mode_switches_then_not_switched_back) {
   SKIP_UNLESS(!device_reads_pageable_memory());
   Doubling doubling;
-  Dot dot;
-  float *result = new_array(1, 0);
-  for (int i = 0; i < Doubling::kRepeats; i++) {
-    switch_modes_around_a_dot(doubling.handle, dot, result);
-    OK(doubling.once());
-  }
-  OK(cublasSetPointerMode(doubling.handle, CUBLAS_POINTER_MODE_DEVICE));
+  loop_into_device_mode(doubling);
   OK(doubling.once());
   EXPECT(doubling.result() == 2 * Doubling::kAfterLoop);
 }

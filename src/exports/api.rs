@@ -4,7 +4,7 @@ use std::ffi::{CStr, CString, c_char, c_int, c_void};
 
 use cuwarden_format::{Finding, Record};
 
-use super::dispatch::contain;
+use super::boundary::contain;
 use crate::report;
 
 /// A hint; never fails a run.

@@ -1,23 +1,13 @@
-//! Where the trampolines arrive, and the boundary that no panic crosses.
+//! Where the trampolines arrive.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
-
-use crate::vendor::{Call, Status, locate};
-#[cfg(unix)]
-use {
-    super::{lookup, stubs, this_thread},
-    crate::vendor::{Arrival, Frame, SUCCESS, blas},
-    crate::{guard, table::Role},
-};
-
-/// Runs `body`, or `instead` if that panics.
-pub fn contain<T>(body: impl FnOnce() -> T, instead: impl FnOnce() -> T) -> T {
-    catch_unwind(AssertUnwindSafe(body)).unwrap_or_else(|_| instead())
-}
+use super::boundary::{after_panic, contain};
+use super::{lookup, stubs, this_thread};
+use crate::guard;
+use crate::table::Role;
+use crate::vendor::{Arrival, Call, Frame, SUCCESS, Status, blas};
 
 /// # Safety
 /// Only for the `guard` trampoline.
-#[cfg(unix)]
 #[inline(always)]
 pub unsafe extern "C" fn guarded(frame: Frame, code: u32) -> Status {
     // SAFETY: the frame and the code are the trampoline's own.
@@ -32,7 +22,6 @@ pub unsafe extern "C" fn guarded(frame: Frame, code: u32) -> Status {
 }
 
 /// `failure` is the call's status if it has been made already, by a shortcut.
-#[cfg(unix)]
 #[inline(never)]
 unsafe fn the_long_way(frame: Frame, code: u32, failure: Option<Status>) -> Status {
     let (entry, route, library) = stubs::decode(code);
@@ -49,20 +38,10 @@ unsafe fn the_long_way(frame: Frame, code: u32, failure: Option<Status>) -> Stat
     contain(intercept, || after_panic(&call))
 }
 
-/// A fault in the shim must not become one in the program, so the call still happens, once.
-#[cold]
-pub fn after_panic(call: &Call) -> Status {
-    let forward = || locate::for_call(call).map(|library| call.forward(library));
-    call.returned()
-        .or_else(|| contain(forward, || None))
-        .unwrap_or(call.not_initialized())
-}
-
 /// Returns the function to jump to.
 ///
 /// # Safety
 /// Only for the `relay` trampoline.
-#[cfg(unix)]
 pub unsafe extern "C" fn relayed(frame: Frame, code: u32) -> usize {
     extern "C" fn not_initialized() -> Status {
         blas::NOT_INITIALIZED

@@ -6,7 +6,7 @@ use std::mem::transmute;
 use std::ptr;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use super::dispatch::contain;
+use super::boundary::contain;
 use super::this_thread;
 use crate::guard::exit::{self, Handler};
 use crate::guard::{self, ThreadRecord, fork};

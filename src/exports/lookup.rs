@@ -7,7 +7,7 @@ use std::ptr;
 
 use cudarc::driver::sys::CUdriverProcAddress_flags::*;
 
-use super::dispatch::contain;
+use super::boundary::contain;
 use super::stubs;
 use super::trampoline::{self, jump_with_code};
 use crate::os::{self, Module};

@@ -1,6 +1,8 @@
 //! The C ABI, and nothing else.
 
 mod api;
+mod boundary;
+#[cfg(unix)]
 mod dispatch;
 #[cfg(unix)]
 mod libc_hooks;

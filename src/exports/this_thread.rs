@@ -5,7 +5,7 @@ use std::cell::Cell;
 use std::ffi::c_void;
 use std::ptr;
 
-use super::dispatch::contain;
+use super::boundary::contain;
 use crate::guard::{ThreadRecord, fork};
 use crate::os;
 

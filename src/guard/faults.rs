@@ -14,7 +14,7 @@ const MOST_SHOWN: usize = 12;
 /// A kernel, graph or cuBLAS call has just been queued on `stream`. `kernel` is zero for the last two.
 #[inline(always)]
 pub fn note_launch(visit: Visit, stream: &Arc<Stream>, kernel: usize) {
-    if stream.context.captures.is_capturing(stream) {
+    if stream.is_capturing() {
         return stream.note_work();
     }
     visit

@@ -22,6 +22,7 @@ mod sync;
 #[cfg(unix)]
 pub use handle::library_for_undeclared;
 pub use process::{exit, fork};
+#[cfg(unix)]
 pub use thread::say_library_is_missing;
 use thread::{Thread, Visit, presence};
 #[cfg(windows)]

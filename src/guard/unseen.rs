@@ -17,7 +17,7 @@ const BLOCK_BITS: u32 = 16;
 /// To be run before the rules, on every outermost call.
 pub fn catch_up(visit: Visit) {
     if !order::is_partly_unseen() && has_other_ways_to_cuda(visit) {
-        order::note_partly_unseen();
+        note_partly_unseen();
     }
     let role = visit.call.entry.role;
     if visit.call.entry.family == Family::Blas || role == Role::StreamCreate {
@@ -66,8 +66,14 @@ pub fn look_for_reset(visit: Visit) -> Option<usize> {
     if let Some(context) = Context::known(raw)
         && driver.context_id(raw) != Some(context.id)
     {
-        order::note_partly_unseen();
+        note_partly_unseen();
         context.end(visit.origin().brief());
     }
     Some(raw)
+}
+
+fn note_partly_unseen() {
+    order::note_partly_unseen();
+    // Their addresses may come back as new streams, unseen.
+    Stream::forget_all(|stream| stream.ended_by().is_some());
 }

@@ -16,7 +16,7 @@ use std::ops::Range;
 use std::path::PathBuf;
 
 pub use cancellation::without_cancellation;
-pub use spare_stack::SpareStack;
+pub use spare_stack::{SpareStack, on_roomy_stack};
 
 /// A program or library in memory.
 #[derive(Clone, Debug)]

@@ -2,6 +2,8 @@
 
 use corosensei::stack::{DefaultStack, Stack};
 
+use super::cancellation::without_cancellation;
+
 pub struct SpareStack {
     stack: DefaultStack,
     size: usize,
@@ -29,4 +31,15 @@ impl SpareStack {
         words[untouched..].fill(0);
         size_of_val(&words[untouched..])
     }
+}
+
+/// Reading debug information recurses deeply, and the caller may be on a fiber's stack.
+const ROOMY: usize = 2 << 20;
+
+/// Also keeps the thread from being cancelled meanwhile.
+pub fn on_roomy_stack<T>(body: impl FnOnce() -> T) -> T {
+    without_cancellation(|| match SpareStack::new(ROOMY) {
+        Some(mut stack) => stack.run(body),
+        None => body(),
+    })
 }

@@ -2,8 +2,9 @@
 
 use cuwarden_format::{Action, Call, Finding, Process, Rule, Severity};
 
+use super::configuration::is_repairing;
+use super::origin::Witness;
 use super::symbols::Symbolizer;
-use super::{Witness, is_repairing};
 
 pub struct Details {
     message: String,

@@ -2,6 +2,7 @@
 //!
 //! Nothing here takes a lock, so a finding can be raised at exit and in a forked child.
 
+mod configuration;
 mod details;
 mod fold;
 mod origin;
@@ -13,65 +14,19 @@ mod symbols;
 
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::*};
 
-use cuwarden_format::{FINDINGS_EXIT_CODE, Finding, Mode, Options, Record, Suppressions, Tally};
+use configuration::configuration;
+pub use configuration::{is_repairing, options};
+use cuwarden_format::{FINDINGS_EXIT_CODE, Finding, Record, Tally};
 pub use cuwarden_format::{Rule, Severity};
 pub use details::Details;
 use fold::{Fold, Folds};
-use once_cell::race::OnceBox;
 pub use origin::{Origin, ThreadTag, Trace, Witness};
 use sink::Sink;
+pub use sink::say;
 use slot::Slot;
 pub use symbols::demangle;
 
-use crate::os;
-
-/// Reading debug information recurses deeply, and the caller may be on a fiber's stack.
-const REPORTING_STACK: usize = 2 << 20;
-
-struct Configuration {
-    options: Options,
-    suppressions: Suppressions,
-    complaints: Vec<String>,
-}
-
-#[inline]
-fn configuration() -> &'static Configuration {
-    static CONFIGURATION: OnceBox<Configuration> = OnceBox::new();
-    CONFIGURATION.get_or_init(|| {
-        on_roomy_stack(|| {
-            let (options, mut complaints) = Options::from_environment();
-            let (suppressions, bad_lines) = options
-                .suppressions
-                .as_deref()
-                .map(Suppressions::load)
-                .unwrap_or_default();
-            complaints.extend(bad_lines);
-            Box::new(Configuration {
-                options,
-                suppressions,
-                complaints,
-            })
-        })
-    })
-}
-
-#[inline]
-pub fn options() -> &'static Options {
-    &configuration().options
-}
-
-/// False in `mode=check`, where every call is forwarded as it came.
-#[inline]
-pub fn is_repairing() -> bool {
-    options().mode == Mode::Repair
-}
-
-pub fn on_roomy_stack<T>(body: impl FnOnce() -> T) -> T {
-    os::without_cancellation(|| match os::SpareStack::new(REPORTING_STACK) {
-        Some(mut stack) => stack.run(body),
-        None => body(),
-    })
-}
+use crate::os::{self, on_roomy_stack};
 
 /// What this process has found.
 struct Reporter {
@@ -117,12 +72,6 @@ pub fn attach() {
 /// A forked child is a process of its own, with no findings yet.
 pub fn start_afresh() {
     REPORTER.replace(None);
-}
-
-/// A line on standard error that is not a finding.
-pub fn say(message: &str) {
-    let line = format!("cuwarden: {}\n", cuwarden_format::Escaped(message));
-    os::without_cancellation(|| os::write_to_stderr(&line));
 }
 
 type Listener = Box<dyn Fn(&Finding) + Sync>;

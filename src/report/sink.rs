@@ -11,7 +11,6 @@ use cuwarden_format::{
     Finding, JOURNAL_VARIABLE, Options, Process, Record, Severity, Tally, expand_path,
 };
 
-use super::say;
 use crate::os;
 
 pub struct Sink {
@@ -121,4 +120,10 @@ impl Sink {
             say(&tally.to_string());
         }
     }
+}
+
+/// A line on standard error that is not a finding.
+pub fn say(message: &str) {
+    let line = format!("cuwarden: {}\n", cuwarden_format::Escaped(message));
+    os::without_cancellation(|| os::write_to_stderr(&line));
 }

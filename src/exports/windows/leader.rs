@@ -10,7 +10,7 @@ use windows_sys::Win32::System::SystemServices::{DLL_PROCESS_ATTACH, DLL_PROCESS
 
 use super::stubs::News;
 use crate::exports::api::{API, CuwardenApi};
-use crate::exports::dispatch::{after_panic, contain};
+use crate::exports::boundary::{after_panic, contain};
 use crate::exports::this_thread;
 use crate::guard::{self, detach};
 use crate::os;

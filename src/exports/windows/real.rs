@@ -16,7 +16,7 @@ use crate::report;
 #[inline]
 pub fn get() -> Option<&'static OpenModule> {
     static REAL: OnceBox<Option<OpenModule>> = OnceBox::new();
-    REAL.get_or_init(|| Box::new(report::on_roomy_stack(load_or_complain)))
+    REAL.get_or_init(|| Box::new(crate::os::on_roomy_stack(load_or_complain)))
         .as_ref()
 }
 

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use super::stubs::{RELAYED, RELAYED_COUNT, Relayed, Returns};
 use super::{leader, real};
-use crate::exports::dispatch::contain;
+use crate::exports::boundary::contain;
 use crate::os;
 use crate::table::Family;
 use crate::vendor::{Frame, Status, blas, driver};

@@ -196,7 +196,7 @@ fn on_stream(visit: Visit, library: &Library) -> Status {
         (Role::Block, _) => {
             // Before the call, so that no other thread ties a call to the stream in between.
             let block = |stream: &NearbyStream| {
-                if stream.context.captures.is_capturing(stream) {
+                if stream.is_capturing() {
                     GRAPHS_MAY_BLOCK.store(true, Relaxed);
                 }
                 stream.mark_blocked();
@@ -234,7 +234,7 @@ fn on_stream(visit: Visit, library: &Library) -> Status {
             match &known {
                 None if status == SUCCESS => afterwards(&begin),
                 Some(stream) if status != SUCCESS => {
-                    stream.context.captures.retract(stream);
+                    stream.context.captures.retract(stream.serial);
                     drop(changing);
                     handle::free_due();
                 }

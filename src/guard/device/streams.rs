@@ -122,6 +122,6 @@ pub(super) fn refuse(visit: Visit, stream: &Stream, forward: impl FnOnce() -> St
 }
 
 pub fn end_capture(stream: &Stream) {
-    stream.context.captures.end(stream);
+    stream.context.captures.end(stream.serial);
     handle::free_due();
 }

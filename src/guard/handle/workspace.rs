@@ -54,7 +54,7 @@ fn separate<'a>(
         return None;
     }
     // A graph would keep using a spare buffer long after the call.
-    if stream.context.captures.is_capturing(stream) {
+    if stream.is_capturing() {
         if matches!(objection, Objection::Race(_)) {
             run.amend()[Setting::Workspace] = Value::LIBRARY_WORKSPACE;
         }

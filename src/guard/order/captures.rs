@@ -5,10 +5,9 @@ use std::time::Duration;
 
 use parking_lot::{RwLock, RwLockReadGuard, RwLockWriteGuard};
 
-use super::{Stream, end_era, is_partly_unseen};
+use super::{end_era, is_partly_unseen};
 use crate::guard::sync::Mutex;
 use crate::report::Trace;
-use crate::vendor::driver::Capture;
 
 /// Read-locked while the shim does something that a starting capture or a dying stream would
 /// turn into an error.
@@ -59,12 +58,6 @@ impl Captures {
         self.are_running() || is_partly_unseen()
     }
 
-    /// Asks the driver only if it might be.
-    #[inline]
-    pub fn is_capturing(&self, stream: &Stream) -> bool {
-        self.may_be_running() && stream.context.driver.capture(stream.raw) != Capture::No
-    }
-
     pub fn find(&self, wanted: impl Fn(&Running) -> bool) -> Option<Running> {
         self.running
             .lock()
@@ -78,24 +71,24 @@ impl Captures {
         end_era();
     }
 
-    /// Takes back the latest [`Self::begin`] on `stream`, which may have been capturing before it.
-    pub fn retract(&self, stream: &Stream) {
+    /// Takes back the latest [`Self::begin`] on that stream, which may have been capturing before it.
+    pub fn retract(&self, stream_serial: usize) {
         self.edit(|running| {
-            let is_its = |capture: &Running| capture.stream_serial == stream.serial;
+            let is_its = |capture: &Running| capture.stream_serial == stream_serial;
             if let Some(position) = running.iter().rposition(is_its) {
                 running.remove(position);
             }
         });
     }
 
-    /// Whether a capture has begun on `stream`, or is about to.
-    pub fn has_begun_on(&self, stream: &Stream) -> bool {
-        let is_its = |capture: &Running| capture.stream_serial == stream.serial;
+    /// Whether a capture has begun on that stream, or is about to.
+    pub fn has_begun_on(&self, stream_serial: usize) -> bool {
+        let is_its = |capture: &Running| capture.stream_serial == stream_serial;
         self.are_running() && self.running.lock().iter().any(is_its)
     }
 
-    pub fn end(&self, stream: &Stream) {
-        self.edit(|running| running.retain(|capture| capture.stream_serial != stream.serial));
+    pub fn end(&self, stream_serial: usize) {
+        self.edit(|running| running.retain(|capture| capture.stream_serial != stream_serial));
     }
 
     pub(super) fn clear(&self) {

@@ -16,7 +16,7 @@ pub struct Recording {
 static EVENTS: Map<Recording> = map::new();
 
 pub fn record(event: usize, stream: &Arc<Stream>) {
-    let may_be_in_graph = stream.context.captures.is_capturing(stream);
+    let may_be_in_graph = stream.is_capturing();
     EVENTS.insert(
         event,
         Recording {

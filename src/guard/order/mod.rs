@@ -19,6 +19,8 @@ pub use context::{Context, Event};
 pub use lease::Lease;
 pub use nearby::{Nearby, NearbyStream};
 pub use scratch::{Claim, Objection, Scratch};
-pub use sight::*;
+pub use sight::is_partly_unseen;
+#[cfg(windows)]
+pub use sight::note_partly_unseen;
 pub use stream::{Kind, Stream};
 pub use tie::Tie;

@@ -24,7 +24,7 @@ struct Own {
 impl Drop for Own {
     fn drop(&mut self) {
         let context = &self.per_thread.context;
-        context.captures.end(&self.per_thread);
+        context.captures.end(self.per_thread.serial);
         self.per_thread.forget_waits();
         if let Some(private) = &self.private {
             private.forget_waits();

@@ -142,7 +142,8 @@ impl Uses {
             {
                 newest.grant = Some(grant);
             }
-            !is_covered && !(other.capture == Capture::No && other.is_finished())
+            let is_over = other.capture == Capture::No && other.is_finished();
+            !is_covered && !is_over
         });
         if self.latest.len() >= MOST_USES {
             self.latest.remove(0);

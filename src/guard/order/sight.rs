@@ -13,6 +13,4 @@ pub fn is_partly_unseen() -> bool {
 #[cfg(windows)]
 pub fn note_partly_unseen() {
     IS_PARTLY_UNSEEN.store(true, Relaxed);
-    // Their addresses may come back as new streams, unseen.
-    super::Stream::forget_all(|stream| stream.ended_by().is_some());
 }

@@ -8,6 +8,7 @@ use super::{Context, end_era, is_partly_unseen, now, tick};
 use crate::guard::map::{self, Map};
 use crate::guard::sync::Mutex;
 use crate::report::{Details, Trace};
+use crate::vendor::driver::Capture;
 use crate::vendor::{SUCCESS, Status};
 
 /// A stream remembers waiting for this many others with unfinished work.
@@ -145,7 +146,7 @@ impl Stream {
         }
     }
 
-    pub(super) fn forget_all(is_gone: impl Fn(&Stream) -> bool) {
+    pub fn forget_all(is_gone: impl Fn(&Stream) -> bool) {
         let streams: Vec<_> = STREAMS.iter().map(|stream| stream.clone()).collect();
         let gone = streams.iter().filter(|stream| is_gone(stream));
         gone.for_each(|stream| stream.unregister());
@@ -194,6 +195,13 @@ impl Stream {
                     .map(|trace| trace.did("destroyed the stream")),
             )
             .with(created_by.map(|trace| trace.did("created it")))
+    }
+
+    /// Asks the driver only if it might be.
+    #[inline]
+    pub fn is_capturing(&self) -> bool {
+        self.context.captures.may_be_running()
+            && self.context.driver.capture(self.raw) != Capture::No
     }
 
     /// Whether the shim may make calls of its own on it.

@@ -45,7 +45,7 @@ impl Drop for Tie {
 fn is_plain(stream: &Stream) -> bool {
     let context = &stream.context;
     stream.is_surely_alive()
-        && !context.captures.has_begun_on(stream)
+        && !context.captures.has_begun_on(stream.serial)
         && context.make_current_for(|| context.driver.capture(stream.raw)) == Capture::No
 }
 

@@ -102,5 +102,6 @@ pub fn call_in_child(call: &Call, is_teardown: bool) -> Status {
             return call.not_initialized();
         }
     }
-    locate::for_call(call).map_or_else(|| no_library(call), |library| call.forward(library))
+    call.find_library()
+        .map_or_else(|| no_library(call), |library| call.forward(library))
 }

@@ -74,9 +74,14 @@ impl Visit<'_> {
     #[inline]
     pub fn library(self) -> Option<&'static Library> {
         let Visit { call, thread } = self;
-        call.library.or_else(|| match driver::loaded() {
-            Some(driver) if call.entry.family == Family::Driver => Some(driver.library),
-            _ => thread.callers.borrow_mut().library(call.entry, call.site()),
+        let callers_own = || thread.callers.borrow_mut().library(call.entry, call.site());
+        call.library.or_else(|| match call.entry.family {
+            Family::Driver => Some(
+                driver::loaded()
+                    .or_else(|| callers_own().map(driver::adopt))?
+                    .library,
+            ),
+            _ => callers_own(),
         })
     }
 

@@ -12,7 +12,7 @@ use windows_sys::Win32::System::Threading::{
     OpenThread, THREAD_QUERY_LIMITED_INFORMATION,
 };
 
-use super::is_detaching;
+use super::process::is_detaching;
 
 /// The number that debuggers show.
 pub fn thread_id() -> u64 {
