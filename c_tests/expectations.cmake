@@ -74,6 +74,9 @@ expect(many_threads_race_for_one_lane                    -      passes -      ha
   CASE many_threads_race OPTIONS max_lanes=1)
 expect(calls_wait_for_a_workspace_and_one_lane           -      passes -      pointer-mode-mismatch/error/repaired
   OPTIONS max_lanes=1)
+expect(a_waiting_call_takes_whichever_lane_falls_idle    -      passes -      handle-race/error/repaired
+  OPTIONS max_lanes=2)
+expect(a_newcomer_to_a_race_gets_a_value_that_was_only_repeated - passes -    handle-race/error/repaired)
 expect(lanes_end_with_their_handle                       fails  passes fails  handle-race/error/repaired SIMULATED)
 expect(race_when_no_lane_can_be_created                  fails  passes fails  handle-race/error/repaired SIMULATED)
 expect(race_when_memory_is_nearly_full                   fails  passes fails  handle-race/error/repaired SIMULATED)
@@ -178,6 +181,9 @@ expect(workspace_loop_goes_on_beside_a_second_stream     fails  passes fails  wo
 expect(workspace_loop_goes_on_after_a_second_stream      fails  passes fails  workspace-race/error/repaired)
 expect(workspace_loop_ends_before_a_second_stream        passes passes passes silent)
 expect(workspace_loop_ends_with_the_stream_and_is_handed_over passes passes passes silent)
+expect(workspace_loop_ends_with_a_refused_call_from_a_new_line passes passes passes silent)
+expect(workspace_loop_ends_with_a_refused_repeat         passes passes passes silent)
+expect(workspace_loop_is_in_flight_behind_a_refused_call fails  passes fails  workspace-race/error/repaired)
 expect(workspace_loop_is_interrupted_on_its_own_stream   fails  passes any    silent SIMULATED)
 
 # cases/handle_counts.cpp

@@ -86,3 +86,47 @@ CASE(race_when_no_event_can_be_created) {
   EXPECT(right == 4);
 }
 #endif
+
+// With two lanes, each held by a call. Either call may end first, and the other only after the third has run.
+CASE(a_waiting_call_takes_whichever_lane_falls_idle) {
+  for (int first : {0, 1}) {
+    SharedHandle shared;
+    Party parties[3];
+    Gate gates[2];
+    shared.race_for_the_stream();
+    for (Party &party : parties) {
+      shared.choose_stream(party);
+      shared.compute(party);
+    }
+    for (int i : {0, 1}) {
+      gates[i].close(parties[i].stream);
+      parties[i].start([&, i] { EXPECT(parties[i].dot.is_right(shared.handle)); });
+      REQUIRE(!parties[i].finishes_soon());
+    }
+    parties[2].start([&] { EXPECT(computes(shared.handle, parties[2].gemm, parties[2].stream, 9)); });
+    REQUIRE(!parties[2].finishes_soon());
+    gates[first].open();
+    parties[2].finish();
+    gates[1 - first].open();
+    for (int i : {0, 1}) parties[i].finish();
+  }
+}
+
+CASE(a_newcomer_to_a_race_gets_a_value_that_was_only_repeated) {
+  SharedHandle shared;
+  const auto allow_atomics = [&](bool is_allowed) {
+    OK(cublasSetAtomicsMode(shared.handle, is_allowed ? CUBLAS_ATOMICS_ALLOWED : CUBLAS_ATOMICS_NOT_ALLOWED));
+  };
+  shared.race_for_the_stream();
+  shared.choose_stream(shared.alice);
+  shared.alice.run([&] { allow_atomics(false); });
+  shared.while_alice_computes([&] { allow_atomics(true); });
+  for (int round = 0; round < 3; round++) {
+    shared.bob.run([&] { allow_atomics(true); });
+    shared.compute(shared.alice);
+    shared.alice.run([&] { allow_atomics(false); });
+    cublasAtomicsMode_t mode;
+    OK(cublasGetAtomicsMode(shared.handle, &mode));
+    EXPECT(mode == CUBLAS_ATOMICS_NOT_ALLOWED);
+  }
+}

@@ -94,6 +94,9 @@ impl ThreadRecord {
             return nested(visit);
         }
         let _inside = exit::enter(visit);
+        self.thread
+            .presence
+            .count_call(call.entry.family != Family::Blas);
         match self.thread.stack.scarce_room(call.stack_pointer()) {
             None => self.apply_rules(visit),
             Some(room) => process::stack::on_spare(visit, room, &mut || self.apply_rules(visit)),

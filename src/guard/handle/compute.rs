@@ -9,7 +9,7 @@ use super::scalar_cache::ScalarCache;
 use super::views::View;
 use super::{alias, races, scalars, stream, workspace};
 use crate::guard::faults;
-use crate::guard::order::{Claim, Context, Stream};
+use crate::guard::order::{Claim, Context, Outcome, Stream};
 use crate::guard::thread::Visit;
 use crate::guard::thread::presence::Post;
 use crate::guard::thread::shortcuts::{Compute, Duty};
@@ -117,12 +117,15 @@ fn apply_rules<'a>(
     };
     after(status, || {
         faults::note_launch(visit, &stream, 0);
+        for claim in workspace.iter_mut().chain(&mut alias) {
+            claim.outcome = if waits {
+                Outcome::Finished
+            } else {
+                Outcome::Queued
+            };
+        }
         if let Some(awaited) = awaited {
             awaited.mark_finished();
-            workspace
-                .iter_mut()
-                .chain(&mut alias)
-                .for_each(|claim| claim.has_waited = true);
         } else if run.is_plain() && !returns_to_host && (workspace.is_none() || alias.is_none()) {
             let claim = workspace.as_ref().or(alias.as_ref());
             handle.offer_shortcut(visit, era, || shortcut(run, context, &stream, claim));

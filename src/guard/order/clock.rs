@@ -1,7 +1,7 @@
 //! Process-wide time: a clock that orders work, and eras, which end what threads have memorized.
 
 use std::sync::atomic::AtomicU64;
-use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Release};
 
 /// A call reads both, so they share a cache line.
 #[repr(align(64))]
@@ -45,13 +45,13 @@ pub struct Moment(AtomicU64);
 impl Moment {
     #[inline]
     pub fn get(&self) -> u64 {
-        self.0.load(Relaxed)
+        self.0.load(Acquire)
     }
 
     #[inline]
     pub fn advance_to(&self, time: u64) {
         if self.get() < time {
-            self.0.fetch_max(time, Relaxed);
+            self.0.fetch_max(time, Release);
         }
     }
 }

@@ -22,22 +22,21 @@ impl Lease {
             return None;
         }
         // Either the thread that ends the lease sees this, or this thread sees the end.
-        let before = self.last_used.swap(STILL_IN_CALL, SeqCst);
-        if self.is_over.load(SeqCst) {
-            OnLease(self).end_use(before);
-            return None;
-        }
-        Some(OnLease(self))
+        let time = self.last_used.swap(STILL_IN_CALL, SeqCst);
+        Some(OnLease { lease: self, time }).filter(|_| !self.is_over.load(SeqCst))
     }
 }
 
-#[must_use]
-pub struct OnLease<'a>(&'a Lease);
+pub struct OnLease<'a> {
+    lease: &'a Lease,
+    /// Of the latest use; to be set if the call queues one.
+    pub time: u64,
+}
 
-impl OnLease<'_> {
+impl Drop for OnLease<'_> {
     #[inline(always)]
-    pub fn end_use(self, time: u64) {
-        self.0.last_used.store(time, Release);
+    fn drop(&mut self) {
+        self.lease.last_used.store(self.time, Release);
     }
 }
 

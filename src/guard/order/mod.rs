@@ -18,7 +18,7 @@ pub use clock::{end_era, era, now, tick};
 pub use context::{Context, Event};
 pub use lease::Lease;
 pub use nearby::{Nearby, NearbyStream};
-pub use scratch::{Claim, Objection, Scratch};
+pub use scratch::{Claim, Objection, Outcome, Scratch};
 pub use sight::is_partly_unseen;
 #[cfg(windows)]
 pub use sight::note_partly_unseen;

@@ -128,14 +128,19 @@ impl Uses {
         self.latest.iter().filter(|other| other.overlaps(range))
     }
 
-    /// Puts `newest` in the place of the uses that it makes irrelevant.
-    fn add(&mut self, mut newest: Use, may_keep_lease: bool) {
+    /// Puts `newest` in the place of the uses that it makes irrelevant. Returns the time of those on its stream.
+    fn add(&mut self, mut newest: Use, may_keep_lease: bool) -> u64 {
+        let mut earlier_time = 0;
         self.latest.retain_mut(|other| {
             if other.capture != newest.capture || !other.overlaps(&newest.range) {
                 return true;
             }
             let is_covered =
                 newest.range.start <= other.range.start && other.range.end <= newest.range.end;
+            if is_covered && other.is_on(&newest.stream) && other.latest_time() >= earlier_time {
+                earlier_time = other.latest_time();
+                newest.marker = other.marker.take();
+            }
             if let Some(grant) = other
                 .grant
                 .take_if(|grant| may_keep_lease && is_covered && !grant.is_revoked())
@@ -149,6 +154,7 @@ impl Uses {
             self.latest.remove(0);
         }
         self.latest.push(newest);
+        earlier_time
     }
 }
 
@@ -262,26 +268,36 @@ impl Scratch {
             marker: None,
             origin,
         };
-        uses.add(newest, is_settled);
+        let earlier_time = uses.add(newest, is_settled);
         Ok(Claim {
             scratch: self,
             number,
             is_marked: is_watched && capture == Capture::No,
             is_settled,
-            has_waited: false,
+            earlier_time,
+            outcome: Outcome::Failed,
         })
     }
 }
 
-/// To be dropped once the call has been queued.
+/// How far a call's work has got when the call returns.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Outcome {
+    Failed,
+    Queued,
+    Finished,
+}
+
+/// To be dropped once the call has returned.
 pub struct Claim<'a> {
     scratch: &'a Scratch,
     number: u32,
     is_marked: bool,
     /// The memory has long stayed on this stream.
     is_settled: bool,
-    /// To be set if the call has also waited for its work.
-    pub has_waited: bool,
+    /// Of the use that this one replaced, which stands if the call fails.
+    earlier_time: u64,
+    pub outcome: Outcome,
 }
 
 impl Claim<'_> {
@@ -294,30 +310,31 @@ impl Claim<'_> {
             .rfind(|own| own.number == self.number)?;
         Some(own.grant.get_or_insert_default().lease())
     }
+    fn conclude(&self, own: &mut Use) {
+        let (stream, context) = (&own.stream, &own.stream.context);
+        match self.outcome {
+            Outcome::Failed => own.time = self.earlier_time,
+            Outcome::Finished => (own.time, own.marker) = (0, None),
+            Outcome::Queued => {
+                let event = self.is_marked.then(|| context.borrow_event()).flatten();
+                own.marker =
+                    event.filter(|event| context.driver.record_event(event.raw, stream.raw));
+                own.time = if self.is_settled { now() } else { tick() };
+                stream.note_work();
+            }
+        }
+    }
 }
 
 impl Drop for Claim<'_> {
     fn drop(&mut self) {
         let mut uses = self.scratch.uses.lock();
-        if let Some(own) = uses
-            .latest
-            .iter_mut()
-            .rfind(|own| own.number == self.number)
-        {
-            let stream = &own.stream;
-            if self.has_waited {
-                own.time = 0;
-            } else {
-                if self.is_marked {
-                    own.marker = stream
-                        .context
-                        .borrow_event()
-                        .filter(|event| stream.context.driver.record_event(event.raw, stream.raw));
-                }
-                own.time = if self.is_settled { now() } else { tick() };
-                stream.note_work();
+        uses.latest.retain_mut(|own| {
+            if own.number == self.number {
+                self.conclude(own);
             }
-        }
+            own.time != 0 || own.grant.is_some()
+        });
         if uses.sleepers > 0 {
             self.scratch.call_returned.notify_all();
         }

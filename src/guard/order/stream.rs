@@ -94,6 +94,8 @@ pub struct Stream {
     may_wait: Moment,
     /// When it was last given something.
     worked: Moment,
+    /// When a wait for it last began that has since noted all that it showed.
+    observed: Moment,
     has_waits: AtomicBool,
     waits: Mutex<Option<Arc<[Point]>>>,
 }
@@ -118,6 +120,7 @@ impl Stream {
             blocked: Moment::default(),
             may_wait: Moment::default(),
             worked: Moment::default(),
+            observed: Moment::default(),
             has_waits: AtomicBool::new(false),
             waits: Mutex::default(),
         })
@@ -289,7 +292,7 @@ impl Stream {
     #[inline]
     pub fn observe(&self, wait: impl FnOnce() -> Status) -> Status {
         // The legacy stream also waits for other streams' work.
-        if self.worked.get() <= self.finished.get() && self.kind != Kind::Legacy {
+        if self.worked.get() <= self.observed.get() && self.kind != Kind::Legacy {
             return wait();
         }
         let (waits, time) = (self.waits(), tick());
@@ -299,8 +302,8 @@ impl Stream {
                 .iter()
                 .flat_map(|waits| waits.iter())
                 .for_each(|point| point.stream.mark_finished(point.time));
-            // Last: from here on another thread's wait notes nothing.
             self.mark_finished(time);
+            self.observed.advance_to(time);
         }
         status
     }

@@ -183,10 +183,7 @@ pub(super) fn exit_with_workers(calls: &[Origin]) -> Details {
 /// Marks the thread as inside a call, after parking it if the process is exiting.
 #[inline]
 pub fn enter(visit: Visit<'_>) -> Inside<'_> {
-    let inside = visit.thread.presence.enter(
-        Post::of(visit.call),
-        visit.call.entry.family != Family::Blas,
-    );
+    let inside = visit.thread.presence.enter(Post::of(visit.call));
     if has_reached_libraries() {
         enter_during_exit(visit);
     }

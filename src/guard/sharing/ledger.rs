@@ -41,7 +41,8 @@ pub struct Ledger {
     pub values: Values,
     pub writes: u64,
     last: [Option<LastWrite>; SETTINGS],
-    raced: u32,
+    /// A bit for each setting with a proven race.
+    pub raced: u32,
     signs: [u8; SETTINGS],
     threads: u32,
     /// The math mode for a thread that never chose one, once threads race over it.

@@ -72,9 +72,13 @@ impl Presence {
     }
 
     #[inline]
-    pub fn enter(&self, post: Post, is_beneath_blas: bool) -> Inside<'_> {
+    pub fn count_call(&self, is_beneath_blas: bool) {
         let calls = &self.calls[usize::from(is_beneath_blas)];
         calls.store(calls.load(Relaxed) + 1, Relaxed);
+    }
+
+    #[inline]
+    pub fn enter(&self, post: Post) -> Inside<'_> {
         self.latest.store(post.0, Relaxed);
         self.is_inside.store(true, Release);
         Inside(self)

@@ -72,16 +72,18 @@ impl Shortcut {
         let repeat = arrival
             .as_repeat_of(&self.pattern)
             .filter(|_| self.era == era())?;
+        // First, so that the exit handlers of a signal do not wait for what this call holds.
+        let _inside = presence.enter(self.post);
         let (stamp, context, compute) = match &self.duty {
             Duty::Errand(shared, ticket, errand) => {
                 let forward = repeat.if_short()?;
                 let _on_errand = shared.rerun(*errand, ticket, now())?;
-                let _inside = presence.enter(self.post, false);
+                presence.count_call(false);
                 return Some(forward());
             }
             Duty::Nothing => {
                 let forward = repeat.if_short()?;
-                let _inside = presence.enter(self.post, true);
+                presence.count_call(true);
                 return Some(forward());
             }
             Duty::Queue {
@@ -106,14 +108,14 @@ impl Shortcut {
                 on_lease = Some(lease.begin_use()?);
             }
         }
-        let _inside = presence.enter(self.post, compute.is_none());
+        presence.count_call(compute.is_none());
         let status = repeat.forward();
-        let time = now();
         if status == SUCCESS {
+            let time = now();
             stamp.renew(time);
-        }
-        if let Some(on_lease) = on_lease {
-            on_lease.end_use(time);
+            if let Some(on_lease) = &mut on_lease {
+                on_lease.time = time;
+            }
         }
         Some(status)
     }
@@ -187,11 +189,13 @@ impl Shortcuts {
 
     fn is_wanted(&self, key: usize) -> bool {
         !ARE_CLOSED.load(Relaxed)
-            && self.table.borrow().get(key).next().is_none_or(|newest| {
-                newest
-                    .misses
-                    .set((newest.misses.get() + 1) % MISSES_BEFORE_ANOTHER);
-                newest.misses.get() == 0
+            && self.table.try_borrow().is_ok_and(|table| {
+                table.get(key).next().is_none_or(|newest| {
+                    newest
+                        .misses
+                        .set((newest.misses.get() + 1) % MISSES_BEFORE_ANOTHER);
+                    newest.misses.get() == 0
+                })
             })
     }
 

@@ -197,6 +197,7 @@ impl Shared {
             if is_dissenting {
                 // Other threads' calls during this one are signs of a race, so they must be seen.
                 self.revoke_passes(state);
+                state.take_all_seats();
             }
             state.admitted += 1;
             state.computing += 1;

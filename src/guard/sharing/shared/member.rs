@@ -32,6 +32,8 @@ pub(super) struct Seated {
     pub seat: Arc<Seat>,
     pub real: usize,
     pub applied: Values,
+    /// The settings that it has for itself.
+    pub raced: u32,
 }
 
 /// A copy of a member's pass, with all that using it needs.

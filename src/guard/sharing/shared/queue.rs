@@ -13,6 +13,10 @@ use crate::guard::sync::sleep;
 /// looks again by itself after a nap, and nobody is woken meanwhile.
 const NAP: Duration = Duration::from_micros(250);
 
+/// A seat falls idle without a word, while the call that is to wake the sleepers may last. So one
+/// of them looks about this often.
+const LOOK_FOR_SEATS: Duration = Duration::from_millis(2);
+
 /// A sleeper that has woken this often for nothing stops the running threads until it has a lane.
 const PATIENCE: u32 = 8;
 
@@ -51,7 +55,13 @@ impl Shared {
         state.sleepers += 1;
         // Those calls leave without the lock, so one may have done so since the caller looked.
         if calls_on_passes == 0 || self.turnstile.fetch_or(WATCHED, AcqRel) & CALLS > 0 {
-            state = self.changed.wait(state);
+            state = match state.ledger.has_race() {
+                true => {
+                    let time = LOOK_FOR_SEATS * state.sleepers;
+                    self.changed.wait_at_most(state, time)
+                }
+                false => self.changed.wait(state),
+            };
             state.is_waking = false;
         }
         state.sleepers -= 1;

@@ -130,6 +130,7 @@ impl State {
                 seat: seat.clone(),
                 real: lane.real,
                 applied: lane.applied.clone(),
+                raced: self.ledger.raced,
             };
             member.seated = Some(Box::new(seated));
             seat
@@ -149,10 +150,9 @@ impl Shared {
             self.unrecorded.lock().set(write);
         } else {
             // While it is seated, nobody has changed the settings that all share.
-            let is_seated = member
-                .seated
-                .as_ref()
-                .is_some_and(|seated| !seated.seat.is_lost());
+            let is_seated = member.seated.as_ref().is_some_and(|seated| {
+                !seated.seat.is_lost() && seated.raced & bit(write.setting) == 0
+            });
             let is_repeat = member
                 .choices
                 .get(write.setting)
