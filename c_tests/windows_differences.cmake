@@ -23,7 +23,9 @@ on_windows("${static_runtime}"  -      passes -      silent
   workspace_on_two_streams workspace_on_two_handles workspaces_overlap workspace_event_recorded_too_early
   per_thread_streams_overlap per_thread_streams_share_scratch per_thread_streams_share_a_workspace
   workspace_race_when_nothing_can_be_allocated workspace_race_when_no_event_can_be_created
-  threads_end_with_work_on_their_per_thread_streams workspace_on_a_second_stream_after_many_calls)
+  threads_end_with_work_on_their_per_thread_streams workspace_on_a_second_stream_after_many_calls
+  workspace_loop_goes_on_beside_a_second_stream workspace_loop_goes_on_after_a_second_stream
+  workspace_loop_is_in_flight_behind_a_refused_call)
 # Likewise its captures.
 on_windows("${static_runtime}"  -      passes -      silent handle_created_during_a_capture)
 
@@ -41,7 +43,8 @@ on_windows("${static_runtime}"  -      -      -      silent
   capture_begins_while_lanes_are_destroyed handles_churn_during_a_capture thread_ends_in_the_middle_of_a_capture
   main_returns_while_workers_compute worker_exits_while_others_compute
   kernel_faults_between_innocent_ones faulting_kernel_named_exactly loop_of_launches_then_a_fault
-  loop_then_stream_destroyed loop_of_launches_then_stream_destroyed recycled_handles_count_as_free_memory)
+  loop_then_stream_destroyed loop_of_launches_then_stream_destroyed recycled_handles_count_as_free_memory
+  loop_of_queries_then_stream_destroyed)
 
 # So are calls to the driver hidden.
 on_windows("${every_build}"     -      -      -      silent driver_stream_used_after_destroy)
