@@ -101,7 +101,9 @@ def overhead_rows() -> Iterator[Row]:
         for count in (100, 10_000):
             yield alike(f"{name}, 1 of {count:,} handles", replace(call, live_handles=count))
             yield alike(f"{name}, {count:,} handles in turn", replace(call, live_handles=count, used_handles=count))
-    yield alike("setter, a new value each time", replace(setter, streams=2))
+    for count in (2, 32):
+        yield alike(f"setter, {count} streams in turn", replace(setter, streams=count))
+    yield alike("set stream, compute, 32 streams in turn", replace(empty, streams=32, set_each_call=True))
     yield alike("set stream, set workspace, compute", replace(empty, workspace=True, set_each_call=True))
     yield alike("stream synchronize", replace(empty, routine="synchronize"))
 
@@ -109,6 +111,8 @@ def overhead_rows() -> Iterator[Row]:
 def correct_rows() -> Iterator[Row]:
     for name, workload in ROUTINES.items():
         yield alike(name, workload, CONTROL)
+    yield alike("axpy 256, 32 streams in turn", replace(AXPY, streams=32), CONTROL)
+    yield alike("axpy 256, workspace", replace(AXPY, workspace=True), CONTROL)
     yield alike("gemm 32, 16 threads, a handle each", replace(GEMM, threads=16), CONTROL)
     yield alike("gemm 32, 16 threads, mutex", replace(GEMM, threads=16, sharing="mutex"), CONTROL)
 

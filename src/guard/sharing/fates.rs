@@ -37,7 +37,7 @@ struct History {
 #[derive(Default)]
 #[repr(C)]
 pub struct Fates {
-    /// See `shared::errands`.
+    /// See `repertoire`.
     pub picks: AtomicU64,
     /// The settings that the thread has not computed under since choosing them.
     unused: AtomicU32,

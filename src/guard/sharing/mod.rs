@@ -6,6 +6,7 @@ mod choices;
 mod fates;
 mod lanes;
 mod ledger;
+mod repertoire;
 mod seat;
 mod shared;
 mod values;

@@ -24,7 +24,7 @@ use crate::vendor::{Arrival, Call, Pattern, SUCCESS, Status};
 /// For one thread.
 const MOST: usize = 20_000;
 
-/// Making a shortcut costs more than taking it saves, so a site whose calls keep changing gets
+/// Making a shortcut costs more than taking it saves, so a line whose calls keep changing gets
 /// another only after this many misses. A prime, since programs have periods.
 const MISSES_BEFORE_ANOTHER: u8 = 7;
 
@@ -57,6 +57,7 @@ struct Shortcut {
     post: Post,
     duty: Duty,
     misses: Cell<u8>,
+    second_key: usize,
 }
 
 impl Keyed for Shortcut {
@@ -67,6 +68,20 @@ impl Keyed for Shortcut {
 }
 
 impl Shortcut {
+    /// Where the shortcut for `arrival`, from this one's line, is kept once that line has a newer. It is odd.
+    #[inline(never)]
+    fn second_key(&self, arrival: Arrival) -> Option<usize> {
+        let word = arrival.deciding_argument(&self.pattern)?;
+        let variant = match &self.duty {
+            // Scalars that are near each other share a shortcut.
+            Duty::Queue {
+                compute: Some(compute),
+                ..
+            } => word >> 21 ^ compute.ticket.settings_now().rotate_left(30) as usize,
+            _ => word,
+        };
+        Some(key(arrival) ^ variant.wrapping_mul(0xd6e8_feb8_6659_fd93).rotate_left(32) | 1)
+    }
     #[inline(always)]
     fn take(&self, presence: &Presence, arrival: Arrival) -> Option<Status> {
         let repeat = arrival
@@ -92,9 +107,6 @@ impl Shortcut {
                 compute,
             } => (stamp, context, compute),
         };
-        if !(stamp.is_valid() && context.as_ref().is_none_or(CurrentContext::still_is)) {
-            return None;
-        }
         let (mut _on_pass, mut on_lease) = (None, None);
         if let Some(Compute {
             shared,
@@ -107,6 +119,9 @@ impl Shortcut {
             if let Some(lease) = lease {
                 on_lease = Some(lease.begin_use()?);
             }
+        }
+        if !(stamp.is_valid() && context.as_ref().is_none_or(CurrentContext::still_is)) {
+            return None;
         }
         presence.count_call(compute.is_none());
         let status = repeat.forward();
@@ -134,9 +149,10 @@ pub fn close() {
     end_era();
 }
 
+/// Of the newest shortcut for a line and a handle, kernel or stream. It is even.
 #[inline(always)]
-fn key(site: usize, first_argument: usize) -> usize {
-    site ^ first_argument.rotate_left(24)
+fn key(arrival: Arrival) -> usize {
+    (arrival.site() ^ arrival.first_argument().rotate_left(24)) << 1
 }
 
 impl Shortcuts {
@@ -154,12 +170,16 @@ impl Shortcuts {
         if self.scarce_stack.contains(&arrival.stack_pointer()) {
             return None;
         }
-        for shortcut in table.near(key(arrival.site(), arrival.first_argument())) {
-            if let Some(status) = shortcut.take(presence, arrival) {
-                return Some(status);
+        let key = key(arrival);
+        let mut shortcut = table.get(key)?;
+        loop {
+            match shortcut.take(presence, arrival) {
+                None if shortcut.key == key => {
+                    shortcut = table.get(shortcut.second_key(arrival)?)?
+                }
+                outcome => return outcome,
             }
         }
-        None
     }
 
     /// The running call, which began in `its_era`, has succeeded with no rule concerned. `describe`
@@ -171,26 +191,17 @@ impl Shortcuts {
         its_era: u64,
         describe: impl FnOnce() -> Option<(Pattern, Duty)>,
     ) {
-        let key = key(call.site(), call.argument(0));
-        if self.is_wanted(key)
+        if self.is_wanted(key(call.arrival()))
             && let Some((pattern, duty)) = describe()
         {
-            let (post, misses) = (Post::of(call), Cell::new(0));
-            self.insert(Shortcut {
-                key,
-                pattern,
-                era: its_era,
-                post,
-                duty,
-                misses,
-            });
+            self.insert(call, its_era, pattern, duty);
         }
     }
 
     fn is_wanted(&self, key: usize) -> bool {
         !ARE_CLOSED.load(Relaxed)
             && self.table.try_borrow().is_ok_and(|table| {
-                table.get(key).next().is_none_or(|newest| {
+                table.get(key).is_none_or(|newest| {
                     newest
                         .misses
                         .set((newest.misses.get() + 1) % MISSES_BEFORE_ANOTHER);
@@ -200,10 +211,26 @@ impl Shortcuts {
     }
 
     #[cold]
-    fn insert(&self, shortcut: Shortcut) {
-        let era = shortcut.era;
-        self.table
-            .borrow_mut()
-            .insert(shortcut, MOST, |old| old.era == era);
+    fn insert(&self, call: &Call, era: u64, pattern: Pattern, duty: Duty) {
+        let (key, post, misses) = (key(call.arrival()), Post::of(call), Cell::new(0));
+        let mut newest = Shortcut {
+            key,
+            pattern,
+            era,
+            post,
+            duty,
+            misses,
+            second_key: 0,
+        };
+        newest.second_key = newest.second_key(call.arrival()).unwrap_or(1);
+        let (mut table, variant) = (self.table.borrow_mut(), newest.second_key);
+        let is_current = |old: &Shortcut| old.era == era;
+        if let Some(mut old) = table.insert(newest, MOST, is_current)
+            && is_current(&old)
+            && old.second_key != variant
+        {
+            old.key = old.second_key;
+            table.insert(old, MOST, is_current);
+        }
     }
 }

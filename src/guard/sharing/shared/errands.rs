@@ -1,9 +1,8 @@
 //! Setters and getters without the lock, for the holder of the only pass.
 //!
 //! Frameworks set everything before every call, and switch among a few values. The writes that
-//! the holder has made under the lock are its *repertoire*. To repeat one is an *errand*: it only
-//! updates the *picks*, a word with four bits for each setting that say which write is in force.
-//! The ledger, and even the holder's own plan, catch up when somebody looks.
+//! the holder has made under the lock are its repertoire. To repeat one is an *errand*: it only
+//! updates the picks. The ledger, and even the holder's own plan, catch up when somebody looks.
 
 use std::sync::Arc;
 
@@ -11,30 +10,10 @@ use super::{Member, Shared, State, Ticket};
 use crate::guard::sharing::choices::Write;
 use crate::guard::sharing::fates::{Fates, bit};
 use crate::guard::sharing::lanes::PRIMARY;
-use crate::guard::sharing::values::Value;
+use crate::guard::sharing::repertoire::{Pick, Repertoire};
 use crate::guard::sync::atomic::Ordering::{Relaxed, Release, SeqCst};
 use crate::guard::sync::pause;
 use crate::table::Setting;
-
-/// A pick is zero if the setting has not been written, or one more than a position in the
-/// repertoire, or this: the workspace that comes with setting the stream.
-const LIBRARY_WORKSPACE: u64 = 15;
-pub(super) const MOST_IN_REPERTOIRE: usize = 14;
-
-fn field(setting: Setting, pick: u64) -> u64 {
-    pick << (4 * setting as u32)
-}
-
-/// The writes in force for the settings whose picks differ from `known`. `None` stands for the
-/// library's workspace.
-fn news(repertoire: &[Write], picks: u64, known: u64) -> impl Iterator<Item = Option<&Write>> {
-    let mut left = picks ^ known;
-    std::iter::from_fn(move || {
-        let shift = (left != 0).then(|| left.trailing_zeros() & !3)?;
-        left &= !(15 << shift);
-        Some(repertoire.get((picks >> shift & 15) as usize - 1))
-    })
-}
 
 #[derive(Clone, Copy)]
 pub enum Errand {
@@ -42,39 +21,12 @@ pub enum Errand {
         setting: Setting,
         word: usize,
         site: usize,
-        kept_picks: u64,
-        new_picks: u64,
+        pick: Pick,
     },
     Read(Setting),
 }
 
 impl Errand {
-    /// For the write at `position` in the repertoire.
-    fn write(write: &Write, position: usize) -> Self {
-        let Write { setting, value, .. } = *write;
-        let reset =
-            field(Setting::Workspace, LIBRARY_WORKSPACE) * u64::from(setting == Setting::Stream);
-        Errand::Write {
-            setting,
-            word: value.word,
-            site: write.origin.site,
-            kept_picks: !field(setting, 15),
-            new_picks: field(setting, position as u64 + 1) | reset,
-        }
-    }
-
-    #[inline(always)]
-    fn picks_after(self, picks: u64) -> u64 {
-        match self {
-            Errand::Write {
-                kept_picks,
-                new_picks,
-                ..
-            } => picks & kept_picks | new_picks,
-            Errand::Read(_) => picks,
-        }
-    }
-
     #[inline(always)]
     fn note(self, fates: &Fates, time: u64) {
         match self {
@@ -82,11 +34,11 @@ impl Errand {
                 setting,
                 word,
                 site,
-                ..
+                pick,
             } => {
                 fates
                     .picks
-                    .store(self.picks_after(fates.picks.load(Relaxed)), Relaxed);
+                    .store(pick.applied_to(fates.picks.load(Relaxed)), Relaxed);
                 fates.note_write(setting, word, None, site, time);
             }
             Errand::Read(setting) => fates.note_own_read(setting),
@@ -110,7 +62,7 @@ impl Drop for OnErrand<'_> {
 /// The handle's side of a member that runs errands.
 pub(super) struct Holder {
     fates: Arc<Fates>,
-    repertoire: Vec<Write>,
+    repertoire: Repertoire,
     /// Those that the ledger stands for.
     picks: u64,
 }
@@ -123,24 +75,16 @@ impl State {
         };
         let picks = holder.fates.picks.load(Relaxed);
         let applied = &mut self.lanes.get(PRIMARY).applied;
-        for write in news(
-            &holder.repertoire,
-            picks,
-            std::mem::replace(&mut holder.picks, picks),
-        ) {
-            let (setting, value) = write
-                .map_or((Setting::Workspace, Value::LIBRARY_WORKSPACE), |write| {
-                    (write.setting, write.value)
-                });
+        let known = std::mem::replace(&mut holder.picks, picks);
+        for (setting, value, _) in holder.repertoire.news(picks, known) {
             (self.ledger.values[setting], applied[setting]) = (value, value);
         }
     }
-
     /// `member` has the only pass, and no call is in flight.
     fn holder(&mut self, member: &Member) -> &mut Holder {
         self.holder.get_or_insert_with(|| Holder {
             fates: member.choices.fates.clone(),
-            repertoire: Vec::new(),
+            repertoire: Repertoire::default(),
             picks: 0,
         })
     }
@@ -148,9 +92,8 @@ impl State {
     /// Likewise; it has just made `write`, and has room in its repertoire.
     pub(super) fn allow_write(&mut self, member: &mut Member, write: Write) {
         let holder = self.holder(member);
-        holder.picks = Errand::write(&write, holder.repertoire.len()).picks_after(holder.picks);
-        holder.repertoire.push(write);
-        member.repertoire.push(write);
+        holder.picks = holder.repertoire.add(write).applied_to(holder.picks);
+        member.repertoire.add(write);
         member.set_picks(holder.picks);
     }
 
@@ -172,33 +115,16 @@ impl Member {
 
     #[inline(never)]
     fn adopt(&mut self, picks: u64) {
-        for write in news(
-            &self.repertoire,
-            picks,
-            std::mem::replace(&mut self.picks, picks),
-        ) {
+        let known = std::mem::replace(&mut self.picks, picks);
+        for (setting, value, write) in self.repertoire.news(picks, known) {
+            self.plan.values[setting] = value;
             match write {
-                Some(write) => {
-                    self.plan.values[write.setting] = write.value;
-                    self.choices.record(write);
-                }
-                None => {
-                    self.plan.values[Setting::Workspace] = Value::LIBRARY_WORKSPACE;
-                    self.choices.forget(Setting::Workspace);
-                }
+                Some(write) => self.choices.record(write),
+                None => self.choices.forget(setting),
             }
         }
     }
-
-    #[inline]
-    pub(super) fn position_in_repertoire(&self, write: &Write) -> Option<usize> {
-        let identity = |write: &Write| (write.setting, write.value);
-        self.repertoire
-            .iter()
-            .position(|known| identity(known) == identity(write))
-    }
 }
-
 impl Shared {
     #[inline(always)]
     fn start_errand(
@@ -221,7 +147,12 @@ impl Shared {
     /// Admits a setter to the program's own handle if it is an errand.
     #[inline]
     pub fn repeat(&self, member: &Member, write: &Write) -> Option<OnErrand<'_>> {
-        let errand = Errand::write(write, member.position_in_repertoire(write)?);
+        let errand = Errand::Write {
+            setting: write.setting,
+            word: write.value.word,
+            site: write.origin.site,
+            pick: member.repertoire.find(write)?,
+        };
         self.start_errand(errand, member.pass, &member.choices.fates, write.time)
     }
 

@@ -3,9 +3,10 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
-use crate::guard::sharing::choices::{Choices, Write};
+use crate::guard::sharing::choices::Choices;
 use crate::guard::sharing::fates::Fates;
 use crate::guard::sharing::lanes::PRIMARY;
+use crate::guard::sharing::repertoire::Repertoire;
 use crate::guard::sharing::seat::Seat;
 use crate::guard::sharing::values::{Value, Values};
 use crate::guard::sharing::verdict::Plan;
@@ -17,7 +18,7 @@ pub struct Member {
     /// An epoch; zero is none.
     pub(super) pass: u64,
     /// The writes that it may repeat without the lock: as errands, or else as a racing thread.
-    pub(super) repertoire: Vec<Write>,
+    pub(super) repertoire: Repertoire,
     pub(super) is_racing: bool,
     /// The settings that it may read as errands.
     pub(super) readable: u32,
@@ -43,6 +44,14 @@ pub struct Ticket {
     pub(super) fates: Arc<Fates>,
 }
 
+impl Ticket {
+    /// Stands for the thread's settings, as they are now.
+    #[inline]
+    pub fn settings_now(&self) -> u64 {
+        self.fates.picks.load(Relaxed)
+    }
+}
+
 impl Member {
     pub(super) fn new(values: Values) -> Self {
         Member {
@@ -53,7 +62,7 @@ impl Member {
                 is_pointer_mode_disputed: false,
             },
             pass: 0,
-            repertoire: Vec::new(),
+            repertoire: Repertoire::default(),
             is_racing: false,
             readable: 0,
             picks: 0,

@@ -63,7 +63,7 @@ impl Shared {
     /// Likewise, if the member's plan is still as it was when the ticket was made.
     #[inline(always)]
     pub fn admit_by_ticket(&self, ticket: &Ticket) -> Option<OnPass<'_>> {
-        (ticket.fates.picks.load(Relaxed) == ticket.picks)
+        (ticket.settings_now() == ticket.picks)
             .then(|| self.enter_by_pass(ticket.pass, &ticket.fates))?
     }
 

@@ -5,7 +5,6 @@
 
 use std::sync::Arc;
 
-use super::errands::MOST_IN_REPERTOIRE;
 use super::member::Seated;
 use super::{Member, Shared, State};
 use crate::guard::sharing::choices::Write;
@@ -46,11 +45,11 @@ impl Member {
     /// It has just made `write`, to a setting with a proven race.
     pub(super) fn allow_racing_write(&mut self, write: Write) {
         if !std::mem::replace(&mut self.is_racing, true)
-            || self.repertoire.len() == MOST_IN_REPERTOIRE
+            || !self.repertoire.has_room_for(write.setting)
         {
             self.clear_repertoire();
         }
-        self.repertoire.push(write);
+        self.repertoire.add(write);
     }
 }
 
@@ -145,7 +144,7 @@ impl Shared {
         if !member.is_racing {
             return false;
         }
-        if member.position_in_repertoire(write).is_some() {
+        if member.repertoire.find(write).is_some() {
             member.plan.values.set(write.setting, write.value);
             self.unrecorded.lock().set(write);
         } else {

@@ -1,6 +1,5 @@
 //! Setters and getters under the lock.
 
-use super::errands::MOST_IN_REPERTOIRE;
 use super::{Locked, Member, Shared, State};
 use crate::guard::sharing::choices::Write;
 use crate::guard::sharing::lanes::{Lane, PRIMARY};
@@ -77,7 +76,7 @@ impl Shared {
         if !is_applied || state.ledger.has_race() || state.is_closed {
             self.revoke_passes(&mut state);
         } else if !overlap.with_compute {
-            if member.repertoire.len() == MOST_IN_REPERTOIRE && self.is_only_pass(&state, member) {
+            if !member.repertoire.has_room_for(setting) && self.is_only_pass(&state, member) {
                 self.revoke_passes(&mut state);
                 self.grant_pass(&mut state, member);
             }

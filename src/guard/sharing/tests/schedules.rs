@@ -209,10 +209,16 @@ fn a_thread_that_joins_a_loop_of_errands_finds_the_workspace_as_it_is() {
 #[test]
 fn a_lone_thread_and_its_successor_get_the_last_values_written() {
     explore(|| {
-        let (handle, words) = (Handle::new(1), [2, 20][below(2)]);
+        let (handle, words) = (Handle::new(1), [2, 90][below(2)]);
         let last = Mutex::new(Values::default());
         on_threads(2, |_| {
             let (mut caller, mut last) = (handle.caller(), last.lock().unwrap());
+            if words > 2 {
+                for word in 0..below(2 * 16) {
+                    caller.set(PointerMode, word);
+                    last.set(PointerMode, Value::plain(word));
+                }
+            }
             for _ in 0..30 {
                 let setting = [Stream, Workspace, PointerMode][below(3)];
                 match below(5) {
