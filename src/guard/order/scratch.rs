@@ -310,6 +310,7 @@ impl Claim<'_> {
             .rfind(|own| own.number == self.number)?;
         Some(own.grant.get_or_insert_default().lease())
     }
+
     fn conclude(&self, own: &mut Use) {
         let (stream, context) = (&own.stream, &own.stream.context);
         match self.outcome {

@@ -66,6 +66,7 @@ impl Presence {
             total.fetch_add(own.load(Relaxed), Relaxed);
         }
     }
+
     #[inline]
     pub fn is_inside(&self) -> bool {
         self.is_inside.load(Acquire)

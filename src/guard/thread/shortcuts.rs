@@ -82,6 +82,7 @@ impl Shortcut {
         };
         Some(key(arrival) ^ variant.wrapping_mul(0xd6e8_feb8_6659_fd93).rotate_left(32) | 1)
     }
+
     #[inline(always)]
     fn take(&self, presence: &Presence, arrival: Arrival) -> Option<Status> {
         let repeat = arrival

@@ -80,6 +80,7 @@ impl State {
             (self.ledger.values[setting], applied[setting]) = (value, value);
         }
     }
+
     /// `member` has the only pass, and no call is in flight.
     fn holder(&mut self, member: &Member) -> &mut Holder {
         self.holder.get_or_insert_with(|| Holder {
@@ -125,6 +126,7 @@ impl Member {
         }
     }
 }
+
 impl Shared {
     #[inline(always)]
     fn start_errand(
