@@ -69,6 +69,10 @@ impl Repertoire {
         Pick::new(write.setting, self.of(write.setting).count())
     }
 
+    pub fn count(&self) -> usize {
+        self.0.len()
+    }
+
     pub fn clear(&mut self) {
         self.0.clear();
     }

@@ -13,6 +13,9 @@ use crate::guard::sharing::seat::Seat;
 use crate::guard::sharing::values::Values;
 use crate::table::Setting;
 
+/// A handle may have hundreds of racing threads, whose streams come and go.
+const MOST_RACING_WRITES: usize = 14;
+
 /// The last values written, for threads that never chose.
 #[derive(Default)]
 #[repr(C)]
@@ -45,7 +48,7 @@ impl Member {
     /// It has just made `write`, to a setting with a proven race.
     pub(super) fn allow_racing_write(&mut self, write: Write) {
         if !std::mem::replace(&mut self.is_racing, true)
-            || !self.repertoire.has_room_for(write.setting)
+            || self.repertoire.count() == MOST_RACING_WRITES
         {
             self.clear_repertoire();
         }
