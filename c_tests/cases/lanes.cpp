@@ -94,6 +94,8 @@ CASE(a_waiting_call_takes_whichever_lane_falls_idle) {
     Party parties[3];
     Gate gates[2];
     shared.race_for_the_stream();
+    // Makes the second lane ahead: on a GPU, that waits for a call that is returning a result to the host.
+    shared.while_alice_computes([&] { EXPECT(shared.bob.dot.is_right(shared.handle)); });
     for (Party &party : parties) {
       shared.choose_stream(party);
       shared.compute(party);
