@@ -1,24 +1,41 @@
 """The time that the shim adds to a short process, from its start to its exit."""
 
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from statistics import median, quantiles
+from typing import NamedTuple
 
 from .child import Child, Shim
 from .markdown import markdown
 from .measure import Setup
-from .pairing import take_turns
+from .pairing import Estimate, take_turns
+
+
+class Lifetimes(NamedTuple):
+    """In seconds. The ratio's range is its quartiles."""
+
+    bare: float
+    added: float
+    ratio: Estimate
+
+
+def time_lifetimes(
+    command: Sequence[str | Path], shim: Shim, pairs: int, timeout: float, environment: Mapping[str, str] | None = None
+) -> Lifetimes:
+    def seconds(side: Shim | None) -> float:
+        with Child(command, side, environment) as child:
+            return child.wait(timeout)
+
+    sides = [None, shim]
+    take_turns(sides, 1, seconds)  # Fills the file cache.
+    bare, guarded = take_turns(sides, max(pairs, 2), seconds)
+    added = median(g - b for g, b in zip(guarded, bare, strict=True))
+    low, middle, high = quantiles(g / b for g, b in zip(guarded, bare, strict=True))
+    return Lifetimes(median(bare), added, Estimate(middle, low, high))
 
 
 def lifetime_table(title: str, program: str | Path, turns: int, setup: Setup) -> str:
-    def milliseconds(shim: Shim | None) -> float:
-        with Child([program], shim) as child:
-            return 1e3 * child.wait(setup.timeout)
-
-    sides = [None, Shim(setup.library)]
-    take_turns(sides, 1, milliseconds)  # Fills the file cache.
-    bare, guarded = take_turns(sides, turns * setup.rounds * setup.repeats, milliseconds)
-    added = median(g - b for g, b in zip(guarded, bare, strict=True))
-    low, middle, high = quantiles(g / b for g, b in zip(guarded, bare, strict=True))
+    pairs = turns * setup.rounds * setup.repeats
+    bare, added, ratio = time_lifetimes([program], Shim(setup.library), pairs, setup.timeout)
     header = ["pairs of runs", "bare, ms", "added, ms", "time / bare (quartiles)"]
-    row = [str(len(bare)), f"{median(bare):.2f}", f"{added:+.2f}", f"{middle:.3f} ({low:.3f} to {high:.3f})"]
-    return markdown(title, header, [row])
+    return markdown(title, header, [[str(pairs), f"{1e3 * bare:.2f}", f"{1e3 * added:+.2f}", f"{ratio:.3f}"]])

@@ -6,6 +6,7 @@
 A case passes if it gives the same bits with and without the shim, exits cleanly, gets no warning or
 error, and its cuBLAS calls are seen to pass through the shim. A speed part gives the median ratio of
 times, and in brackets that of the best and the worst pair of processes. It fails if all lose over 1%.
+A whole part times a program from start to exit, and gives the quartiles in brackets.
 """
 
 import argparse
@@ -22,7 +23,7 @@ from bench.child import Shim
 from .catalogue import FRAMEWORKS
 from .outcome import Tally
 from .sameness import check_case
-from .speed import check_speed
+from .speed import check_speed, check_whole_run
 from .tools import check_ncu, check_sanitizer
 
 
@@ -37,6 +38,7 @@ def make_parser() -> argparse.ArgumentParser:
     parser.add_argument("--timeout", type=positive, default=75, help="seconds for one process (default: 75)")
     parser.add_argument("--pairs", type=positive, default=4, help="pairs of processes in a speed part (default: 4)")
     parser.add_argument("--turns", type=positive, default=8, help="timed slices of each process (default: 8)")
+    parser.add_argument("--runs", type=positive, default=8, help="pairs of runs in a whole part (default: 8)")
     return parser
 
 
@@ -54,6 +56,10 @@ def main() -> int:
     # These need the GPU to themselves.
     alone = {"ncu": partial(check_ncu, shim, timeout)} | {
         f"{framework.module}-speed": partial(check_speed, framework, shim, timeout, arguments.pairs, arguments.turns)
+        for framework in FRAMEWORKS
+    }
+    alone |= {
+        f"{framework.module}-whole": partial(check_whole_run, framework, shim, timeout, arguments.runs)
         for framework in FRAMEWORKS
     }
     chosen = list(filter(arguments.parts.search, [*cases, *alone]))

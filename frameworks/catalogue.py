@@ -15,6 +15,10 @@ class Framework:
     # Settings that make two runs give the same bits, and let processes share the GPU.
     variables: Mapping[str, str]
 
+    @property
+    def timed_case(self) -> str:
+        return self.cases[0]
+
     def command(self) -> list[str]:
         if not find_spec(self.module):
             raise Skipped(f"{self.module} is not installed")

@@ -1,9 +1,10 @@
-"""The time that a framework's steady-state loop takes under the shim, relative to bare."""
+"""The time that a framework's whole program, and its steady-state loops, take under the shim, relative to bare."""
 
 from contextlib import ExitStack
 from dataclasses import replace
 
 from bench.child import Failure, Shim
+from bench.lifetimes import time_lifetimes
 from bench.pairing import Estimate, compare, take_turns
 from bench.worker import Worker
 
@@ -13,6 +14,15 @@ from .sameness import expect_clean_exit
 TARGET = 1.01
 SLICE_SECONDS = 0.04
 LOOPS = {"large": "bound by the device", "small": "bound by launches"}
+
+
+def check_whole_run(framework: Framework, shim: Shim, timeout: float, pairs: int) -> str:
+    command = [*framework.command(), framework.timed_case]
+    bare, _, ratio = time_lifetimes(command, replace(shim, options=""), pairs, timeout, framework.environment())
+    text = f"time / bare: {ratio:.3f} from start to exit of {framework.timed_case}, which takes {bare:.1f} s"
+    if ratio.low > TARGET:
+        raise Failure(f"{text}; three pairs in four are above {TARGET}")
+    return text
 
 
 def time_ratio(pairs: list[list[Worker]], loop: str, turns: int) -> Estimate:
