@@ -25,6 +25,8 @@ class Failure(Exception):
 class Shim:
     library: Path
     options: str = ""
+    # Without one, `findings` finds none. With one, notes are symbolized too, which takes time.
+    has_report: bool = True
 
 
 class Child:
@@ -44,8 +46,9 @@ class Child:
         variables = {**os.environ, **(environment or {})}
         variables.pop("LD_PRELOAD", None)
         if shim:
+            report = f'report="{self._report}"' if shim.has_report else ""
             variables["LD_PRELOAD"] = str(shim.library)
-            variables["CUWARDEN_OPTIONS"] = f'report="{self._report}":{shim.options}'.rstrip(":")
+            variables["CUWARDEN_OPTIONS"] = ":".join(filter(None, [report, shim.options]))
         with self._stdout.open("w") as stdout, self._stderr.open("w") as stderr:
             self._started = time.perf_counter()
             self.process = subprocess.Popen(

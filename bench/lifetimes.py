@@ -20,13 +20,19 @@ class Lifetimes(NamedTuple):
 
 
 def time_lifetimes(
-    command: Sequence[str | Path], shim: Shim, pairs: int, timeout: float, environment: Mapping[str, str] | None = None
+    command: Sequence[str | Path],
+    library: Path,
+    pairs: int,
+    timeout: float,
+    environment: Mapping[str, str] | None = None,
 ) -> Lifetimes:
+    """With the default options."""
+
     def seconds(side: Shim | None) -> float:
         with Child(command, side, environment) as child:
             return child.wait(timeout)
 
-    sides = [None, shim]
+    sides = [None, Shim(library, has_report=False)]
     take_turns(sides, 1, seconds)  # Fills the file cache.
     bare, guarded = take_turns(sides, max(pairs, 2), seconds)
     added = median(g - b for g, b in zip(guarded, bare, strict=True))
@@ -36,6 +42,6 @@ def time_lifetimes(
 
 def lifetime_table(title: str, program: str | Path, turns: int, setup: Setup) -> str:
     pairs = turns * setup.rounds * setup.repeats
-    bare, added, ratio = time_lifetimes([program], Shim(setup.library), pairs, setup.timeout)
+    bare, added, ratio = time_lifetimes([program], setup.library, pairs, setup.timeout)
     header = ["pairs of runs", "bare, ms", "added, ms", "time / bare (quartiles)"]
     return markdown(title, header, [[str(pairs), f"{1e3 * bare:.2f}", f"{1e3 * added:+.2f}", f"{ratio:.3f}"]])

@@ -18,7 +18,7 @@ LOOPS = {"large": "bound by the device", "small": "bound by launches"}
 
 def check_whole_run(framework: Framework, shim: Shim, timeout: float, pairs: int) -> str:
     command = [*framework.command(), framework.timed_case]
-    bare, _, ratio = time_lifetimes(command, replace(shim, options=""), pairs, timeout, framework.environment())
+    bare, _, ratio = time_lifetimes(command, shim.library, pairs, timeout, framework.environment())
     text = f"time / bare: {ratio:.3f} from start to exit of {framework.timed_case}, which takes {bare:.1f} s"
     if ratio.low > TARGET:
         raise Failure(f"{text}; three pairs in four are above {TARGET}")

@@ -50,6 +50,7 @@ unsafe extern "C" fn __cxa_atexit(
         if record.is_null() {
             return register(function, argument, registrar);
         }
+        exit::note_registration(function as usize);
         record.write(Registered {
             function,
             argument,

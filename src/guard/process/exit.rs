@@ -8,9 +8,9 @@ use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
-use super::fork;
 use super::gate::Gate;
 use super::handlers::{Owner, Owners};
+use super::{fork, registered};
 
 use crate::guard::sync::Mutex;
 use crate::guard::thread::presence::{self, Inside, Post, Presence};
@@ -41,6 +41,11 @@ pub struct Handler {
     pub registrar: usize,
     /// It runs because its library is being finalized, which `dlclose` does as well as `exit`.
     pub is_finalizing: bool,
+}
+
+/// Takes no lock, and works before any constructor has run.
+pub fn note_registration(function: usize) {
+    registered::add(function);
 }
 
 pub fn note_beginning() {

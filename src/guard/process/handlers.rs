@@ -1,5 +1,6 @@
 //! Whose exit handler a function is.
 
+use super::registered;
 use crate::os::{self, Module};
 
 /// How the files of NVIDIA's libraries are named. CUPTI and cuFile are left out on purpose:
@@ -40,6 +41,24 @@ struct Known {
     module: Module,
     owner: Owner,
     runtime_functions: Vec<usize>,
+    /// What `registered::changes` was when those were looked for.
+    scanned_at: Option<u64>,
+}
+
+impl Known {
+    fn owner_of(&mut self, function: usize) -> Owner {
+        // A handler may register more, as by making a runtime's first call.
+        let changes = Some(registered::changes());
+        if self.owner == Owner::Program
+            && std::mem::replace(&mut self.scanned_at, changes) != changes
+        {
+            self.runtime_functions = runtime_functions(&self.module);
+        }
+        match self.runtime_functions.binary_search(&function) {
+            Ok(_) => Owner::Library,
+            Err(_) => self.owner,
+        }
+    }
 }
 
 /// Looks each module up once: cuBLAS alone has some 12,700 handlers.
@@ -62,33 +81,34 @@ impl Owners {
                 self.0.push(describe(Module::containing(address)?));
                 Some(self.0.len() - 1)
             });
-        match position.map(|position| &self.0[position]) {
-            Some(known) if known.runtime_functions.binary_search(&function).is_ok() => {
-                Owner::Library
-            }
-            Some(known) => known.owner,
-            None => Owner::Program,
-        }
+        position.map_or(Owner::Program, |position| {
+            self.0[position].owner_of(function)
+        })
     }
 }
-
 fn describe(module: Module) -> Known {
     let owner = match module.file_name() {
         name if name.starts_with("libcuda.so") => Owner::Driver,
         name if LIBRARIES.iter().any(|library| name.starts_with(library)) => Owner::Library,
         _ => Owner::Program,
     };
+    Known {
+        module,
+        owner,
+        runtime_functions: Vec::new(),
+        scanned_at: None,
+    }
+}
+
+/// Sorted. A framework's library has 90 MB of names, so only those of handlers are read.
+fn runtime_functions(module: &Module) -> Vec<usize> {
     let is_runtime = |name: &[u8]| {
         FUNCTIONS
             .iter()
             .any(|prefix| name.starts_with(prefix.as_bytes()))
     };
-    let named = (owner == Owner::Program).then(|| os::functions_named(&module, is_runtime));
-    let mut runtime_functions = named.flatten().unwrap_or_default();
-    runtime_functions.sort_unstable();
-    Known {
-        module,
-        owner,
-        runtime_functions,
-    }
+    let mut functions =
+        os::functions_named(module, registered::may_hold, is_runtime).unwrap_or_default();
+    functions.sort_unstable();
+    functions
 }

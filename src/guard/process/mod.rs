@@ -6,4 +6,5 @@ pub mod exit;
 pub mod fork;
 mod gate;
 mod handlers;
+mod registered;
 pub mod stack;

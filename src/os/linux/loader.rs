@@ -159,20 +159,21 @@ pub fn file_address(address: usize) -> Option<(PathBuf, u64)> {
     ))
 }
 
-/// The addresses of the functions in the module's full symbol table whose name is `wanted`.
-pub fn functions_named(module: &Module, wanted: impl Fn(&[u8]) -> bool) -> Option<Vec<usize>> {
+/// The addresses in the module's full symbol table that are `candidates`, and whose name is `wanted`.
+pub fn functions_named(
+    module: &Module,
+    candidates: impl Fn(usize) -> bool,
+    wanted: impl Fn(&[u8]) -> bool,
+) -> Option<Vec<usize>> {
     // SAFETY: the loader maps the same file, so a change to it would break the program anyway.
     let map = || unsafe { memmap2::Mmap::map(&File::open(&module.path)?) };
     let bytes = crate::os::without_cancellation(map).ok()?;
     let file = object::File::parse(&*bytes).ok()?;
-    let symbols = file
-        .symbols()
-        .filter(|symbol| symbol.name_bytes().is_ok_and(&wanted));
-    Some(
-        symbols
-            .map(|symbol| module.bias.wrapping_add(symbol.address() as usize))
-            .collect(),
-    )
+    let found = file.symbols().filter_map(|symbol| {
+        let address = module.bias.wrapping_add(symbol.address() as usize);
+        (candidates(address) && symbol.name_bytes().is_ok_and(&wanted)).then_some(address)
+    });
+    Some(found.collect())
 }
 
 /// The exported function that holds `address`.

@@ -158,7 +158,11 @@ pub fn file_address(address: usize) -> Option<(PathBuf, u64)> {
 }
 
 /// Windows programs carry no symbol table.
-pub fn functions_named(_module: &Module, _wanted: impl Fn(&[u8]) -> bool) -> Option<Vec<usize>> {
+pub fn functions_named(
+    _module: &Module,
+    _candidates: impl Fn(usize) -> bool,
+    _wanted: impl Fn(&[u8]) -> bool,
+) -> Option<Vec<usize>> {
     None
 }
 
