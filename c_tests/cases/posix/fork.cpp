@@ -2,10 +2,28 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <filesystem>
+#include <fstream>
+#include <string>
+
 #include "shared_handle.h"
+
+[[maybe_unused]] static bool are_other_threads_asleep() {
+  int awake = 0;
+  for (const auto &task : std::filesystem::directory_iterator("/proc/self/task")) {
+    std::string status;
+    std::getline(std::ifstream(task.path() / "stat"), status);
+    awake += status.find(") S ") == std::string::npos;
+  }
+  return awake == 1;
+}
 
 // The child ends by exit(), so the parent's exit handlers run in it.
 static bool child_succeeds(const Task &body) {
+#ifdef __SANITIZE_ADDRESS__
+  // A stream's worker may still be inside ASan's allocator, whose lock the child would inherit.
+  wait_until(are_other_threads_asleep);
+#endif
   const pid_t child = fork();
   REQUIRE(child >= 0);
   if (child == 0) {
