@@ -24,14 +24,15 @@ pub fn intercept(visit: Visit) -> Status {
         return no_library(visit.call);
     };
     match visit.call.entry.role {
-        Role::Launch(_) | Role::StreamWait | Role::Work => queue_or_wait(visit, library),
-        Role::Plain if visit.call.entry.stream == Some(0) => query(visit, library),
+        Role::Launch(_) | Role::StreamWait | Role::Work => common(visit, library),
+        // Frameworks ask whether a stream is capturing before nearly every call.
+        Role::Plain if visit.call.entry.stream == Some(0) => common(visit, library),
         _ => less_common(visit, library),
     }
 }
 
 #[inline(always)]
-fn queue_or_wait(visit: Visit, library: &Library) -> Status {
+fn common(visit: Visit, library: &Library) -> Status {
     let call = visit.call;
     let forward = || call.forward(library);
     let era = era();
@@ -46,6 +47,10 @@ fn queue_or_wait(visit: Visit, library: &Library) -> Status {
         Role::StreamWait if call.entry.arity == 1 || call.argument(2) != 0 => {
             stream.observe(forward)
         }
+        Role::Plain => after(forward(), || {
+            let describe = || Some((call.pattern(library, 0)?, Duty::Nothing));
+            visit.thread.shortcuts.offer(call, era, describe);
+        }),
         Role::Launch(launch) => after(forward(), || {
             let kernel = match launch {
                 Launch::Kernel => call.argument(0),
@@ -80,20 +85,6 @@ fn queue_or_wait(visit: Visit, library: &Library) -> Status {
             stream.context.copied.advance_to(now());
         }),
     }
-}
-
-/// Frameworks ask whether a stream is capturing before nearly every call.
-#[inline(never)]
-fn query(visit: Visit, library: &Library) -> Status {
-    let era = era();
-    let is_alive = stream(visit).is_some_and(|stream| stream.ended_by().is_none());
-    after(on_stream(visit, library), || {
-        if is_alive {
-            visit.thread.shortcuts.offer(visit.call, era, || {
-                Some((visit.call.pattern(library, 0)?, Duty::Nothing))
-            });
-        }
-    })
 }
 
 #[inline(never)]

@@ -146,7 +146,6 @@ fn shortcut(
             Some(claim) => Some(claim.lease()?),
             None => None,
         },
-
         shared: run.handle.shared.clone(),
         ticket: run.ticket(),
     };

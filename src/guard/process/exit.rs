@@ -11,7 +11,6 @@ use std::time::{Duration, Instant};
 use super::gate::Gate;
 use super::handlers::{Owner, Owners};
 use super::{fork, registered};
-
 use crate::guard::sync::Mutex;
 use crate::guard::thread::presence::{self, Inside, Post, Presence};
 use crate::guard::thread::{Visit, shortcuts};
