@@ -122,9 +122,11 @@ driver_functions! {
 
 pub static TEARDOWN: Teardown = Teardown::new(libcudart_static_teardown);
 
-/// Named as the internals of NVIDIA's static runtime are.
+/// Named as the internals of NVIDIA's static runtime are, and with an import that is typical of it.
 #[unsafe(no_mangle)]
 extern "C" fn libcudart_static_teardown() {
+    #[cfg(target_os = "linux")]
+    std::hint::black_box(libc::dlvsym as *const ());
     TEARDOWN.finish();
 }
 

@@ -30,6 +30,9 @@ const FUNCTIONS: [&str; 4] = [
     "_ZL26__cudaUnregisterBinaryUtil",
 ];
 
+/// A file with such handlers has nvcc's section, or this import: every runtime from 11.7 to 13 has it.
+const SIGNS: [&[u8]; 2] = [b".nvFatBinSegment", b"dlvsym"];
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Owner {
     Program,
@@ -86,6 +89,7 @@ impl Owners {
         })
     }
 }
+
 fn describe(module: Module) -> Known {
     let owner = match module.file_name() {
         name if name.starts_with("libcuda.so") => Owner::Driver,
@@ -107,8 +111,9 @@ fn runtime_functions(module: &Module) -> Vec<usize> {
             .iter()
             .any(|prefix| name.starts_with(prefix.as_bytes()))
     };
+    let is_sign = |name: &[u8]| SIGNS.contains(&name);
     let mut functions =
-        os::functions_named(module, registered::may_hold, is_runtime).unwrap_or_default();
+        os::functions_named(module, is_sign, registered::may_hold, is_runtime).unwrap_or_default();
     functions.sort_unstable();
     functions
 }

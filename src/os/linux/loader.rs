@@ -1,14 +1,12 @@
 //! Looking at what the dynamic loader has loaded. Nothing here loads a library.
 
 use std::ffi::{CStr, OsStr, c_char, c_int, c_void};
-use std::fs::File;
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::{mem, ptr, slice};
 
 use libloading::os::unix::Library;
-use object::{Object, ObjectSymbol};
 
 use crate::os::Module;
 
@@ -157,23 +155,6 @@ pub fn file_address(address: usize) -> Option<(PathBuf, u64)> {
         path.canonicalize().unwrap_or(path),
         address.wrapping_sub(bias) as u64,
     ))
-}
-
-/// The addresses in the module's full symbol table that are `candidates`, and whose name is `wanted`.
-pub fn functions_named(
-    module: &Module,
-    candidates: impl Fn(usize) -> bool,
-    wanted: impl Fn(&[u8]) -> bool,
-) -> Option<Vec<usize>> {
-    // SAFETY: the loader maps the same file, so a change to it would break the program anyway.
-    let map = || unsafe { memmap2::Mmap::map(&File::open(&module.path)?) };
-    let bytes = crate::os::without_cancellation(map).ok()?;
-    let file = object::File::parse(&*bytes).ok()?;
-    let found = file.symbols().filter_map(|symbol| {
-        let address = module.bias.wrapping_add(symbol.address() as usize);
-        (candidates(address) && symbol.name_bytes().is_ok_and(&wanted)).then_some(address)
-    });
-    Some(found.collect())
 }
 
 /// The exported function that holds `address`.

@@ -160,6 +160,7 @@ pub fn file_address(address: usize) -> Option<(PathBuf, u64)> {
 /// Windows programs carry no symbol table.
 pub fn functions_named(
     _module: &Module,
+    _is_sign: impl Fn(&[u8]) -> bool,
     _candidates: impl Fn(usize) -> bool,
     _wanted: impl Fn(&[u8]) -> bool,
 ) -> Option<Vec<usize>> {
