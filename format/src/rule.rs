@@ -30,6 +30,13 @@ macro_rules! rules {
                     $(Rule::$variant => $fix,)*
                 }
             }
+
+            /// Its file in `rules/`.
+            pub const fn page(self) -> &'static str {
+                match self {
+                    $(Rule::$variant => include_str!(concat!("../rules/", $name, ".md")),)*
+                }
+            }
         }
     };
 }

@@ -32,7 +32,7 @@ enum Task {
     Soak(soak::Options),
     /// Regenerate tables/functions.tsv from NVIDIA's libraries and headers
     Table(table::Options),
-    /// Regenerate docs/rules.md from launcher/rules/
+    /// Regenerate docs/rules.md from format/rules/
     Docs,
     /// Build the release archive into target/dist/
     Release(release::Options),
