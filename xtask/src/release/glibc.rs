@@ -58,11 +58,11 @@ fn system_unwinder(shell: &Shell, arch: &str) -> Result<String> {
 
 fn check_shares_unwinder(library: &Path) -> Result<()> {
     let bytes = fs::read(library)?;
-    let imports = object::File::parse(&*bytes)?.imports()?;
+    let file = object::File::parse(&*bytes)?;
     ensure!(
-        imports
-            .iter()
-            .any(|import| import.name() == b"_Unwind_GetIPInfo"),
+        file.imports()?
+            .flatten()
+            .any(|import| import.name().name() == Some(b"_Unwind_GetIPInfo")),
         "{} has an unwinder of its own, in place of libgcc_s",
         library.display()
     );

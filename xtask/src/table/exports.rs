@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use object::{Object, ObjectSection, SectionKind};
+use object::{ExportTarget, Object, ObjectSection, SectionKind};
 
 pub struct Export {
     pub symbol: String,
@@ -16,13 +16,17 @@ pub fn read(library: &Path) -> Result<Vec<Export>> {
     let file = object::File::parse(&*bytes)?;
     let mut exports = Vec::new();
     for export in file.exports()? {
+        let export = export?;
+        // An ELF symbol version's name is an export too, but has no address.
+        let ExportTarget::Address { address } = export.target() else {
+            continue;
+        };
         let section = file.sections().find(|section| {
-            (section.address()..section.address() + section.size()).contains(&export.address())
+            (section.address()..section.address() + section.size()).contains(&address)
         });
-        // What lies in no section is the name of an ELF symbol version.
-        if let Some(section) = section {
+        if let (Some(section), Some(name)) = (section, export.name().into_name()) {
             exports.push(Export {
-                symbol: str::from_utf8(export.name())?.into(),
+                symbol: str::from_utf8(name)?.into(),
                 is_datum: section.kind() != SectionKind::Text,
             });
         }

@@ -35,7 +35,7 @@ impl Elf {
             .filter(|symbol| symbol.is_undefined());
         Ok(Elf {
             architecture: file.architecture(),
-            is_dynamic: section(".interp").is_some() || !file.imports()?.is_empty(),
+            is_dynamic: section(".interp").is_some() || file.imports()?.next().is_some(),
             wants_musl: holds(data(".interp")?, "ld-musl"),
             has_lines: section(".debug_line").is_some(),
             imports_cublas: imports
