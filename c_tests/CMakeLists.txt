@@ -58,7 +58,7 @@ if(NOT CUWARDEN_GPU)
   list(APPEND handle_cases cases/scarcity.cpp)
 endif()
 if(UNIX)
-  list(APPEND handle_cases cases/posix/cancellation.cpp cases/posix/fork.cpp)
+  list(APPEND handle_cases cases/posix/cancellation.cpp cases/posix/fork.cpp cases/posix/signals.cpp)
 endif()
 
 add_objects(main support/main.cpp)

@@ -268,6 +268,9 @@ if(UNIX)
   expect(thread_cancelled_at_the_first_call              passes passes passes silent SIMULATED)
   expect(thread_cancelled_at_a_finding                   passes passes passes invalid-handle/error/refused SIMULATED)
 
+  # cases/posix/signals.cpp. A real driver may hold a lock when the signal comes.
+  expect(exit_from_a_signal_handler_inside_a_call        passes passes passes silent STDOUT released SIMULATED)
+
   # cases/posix/fork.cpp
   expect(child_uses_its_parents_handle                   fails  passes fails  call-after-fork/error/refused
     HOLDS fork.cpp BUILDS static ${no_leak_check})
