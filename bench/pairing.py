@@ -1,6 +1,8 @@
 """Comparing measurements that were taken in turns, so that drift hits all sides alike."""
 
 from collections.abc import Callable, Sequence
+from itertools import accumulate
+from math import comb
 from statistics import median
 from typing import NamedTuple, TypeVar
 
@@ -19,7 +21,7 @@ def take_turns(sides: Sequence[Side], turns: int, measure: Callable[[Side], Samp
 
 
 class Estimate(NamedTuple):
-    """The median of all samples, and the lowest and highest median of a round."""
+    """The median of all samples, and a range around it."""
 
     middle: float
     low: float
@@ -27,8 +29,17 @@ class Estimate(NamedTuple):
 
     @classmethod
     def of(cls, rounds: Sequence[Sequence[float]]) -> "Estimate":
+        """From the lowest to the highest median of a round."""
         medians = [median(samples) for samples in rounds]
         return cls(median(sample for samples in rounds for sample in samples), min(medians), max(medians))
+
+    @classmethod
+    def with_confidence(cls, samples: Sequence[float]) -> "Estimate":
+        """The sign test's 95% interval, which assumes no distribution. That takes six samples or more."""
+        ordered, count = sorted(samples), len(samples)
+        tails = accumulate(comb(count, below) for below in range(count))
+        left_out = max(sum(40 * tail <= 2**count for tail in tails) - 1, 0)
+        return cls(median(ordered), ordered[left_out], ordered[-1 - left_out])
 
     def __format__(self, spec: str) -> str:
         spread = f" ({self.low:{spec}} to {self.high:{spec}})" if self.low != self.high else ""

@@ -6,7 +6,7 @@
 A case passes if it gives the same bits with and without the shim, exits cleanly, gets no warning or
 error, and its cuBLAS calls are seen to pass through the shim. A speed part gives the median ratio of
 times, and in brackets that of the best and the worst pair of processes. It fails if all lose over 1%.
-A whole part times a program from start to exit, and gives the quartiles in brackets.
+A whole part times a program from start to exit, with a 95% confidence interval in brackets.
 """
 
 import argparse
@@ -38,7 +38,7 @@ def make_parser() -> argparse.ArgumentParser:
     parser.add_argument("--timeout", type=positive, default=75, help="seconds for one process (default: 75)")
     parser.add_argument("--pairs", type=positive, default=4, help="pairs of processes in a speed part (default: 4)")
     parser.add_argument("--turns", type=positive, default=8, help="timed slices of each process (default: 8)")
-    parser.add_argument("--runs", type=positive, default=8, help="pairs of runs in a whole part (default: 8)")
+    parser.add_argument("--runs", type=positive, default=20, help="pairs of runs in a whole part (default: 20)")
     return parser
 
 

@@ -18,10 +18,12 @@ LOOPS = {"large": "bound by the device", "small": "bound by launches"}
 
 def check_whole_run(framework: Framework, shim: Shim, timeout: float, pairs: int) -> str:
     command = [*framework.command(), framework.timed_case]
-    bare, _, ratio = time_lifetimes(command, shim.library, pairs, timeout, framework.environment())
-    text = f"time / bare: {ratio:.3f} from start to exit of {framework.timed_case}, which takes {bare:.1f} s"
+    bare, added, ratio = time_lifetimes(command, shim.library, pairs, timeout, framework.environment())
+    text = f"time / bare: {ratio:.3f} from start to exit of {framework.timed_case}; {bare:.1f} s, {1e3 * added:+.0f} ms"
     if ratio.low > TARGET:
-        raise Failure(f"{text}; three pairs in four are above {TARGET}")
+        raise Failure(f"{text}; the whole interval is above {TARGET}")
+    if ratio.middle > TARGET:
+        return f"{text}; above {TARGET}, but within the noise: try more --runs"
     return text
 
 
