@@ -29,9 +29,7 @@ pub struct Module {
 
 impl Module {
     pub fn containing(address: usize) -> Option<Module> {
-        loaded_modules()
-            .into_iter()
-            .find(|module| module.range.contains(&address))
+        module_at(address)
     }
 
     pub fn this() -> Option<Module> {

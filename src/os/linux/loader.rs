@@ -88,20 +88,25 @@ unsafe fn module_path(name: *const c_char) -> PathBuf {
 
 /// In load order.
 pub fn loaded_modules() -> Vec<Module> {
+    find_modules(None)
+}
+
+pub fn module_at(address: usize) -> Option<Module> {
+    find_modules(Some(address)).pop()
+}
+
+/// All of them, or the one that holds `address`.
+fn find_modules(address: Option<usize>) -> Vec<Module> {
+    type Search = (Option<usize>, Vec<Module>);
     unsafe extern "C" fn visit(
         info: *mut libc::dl_phdr_info,
         _: usize,
-        modules: *mut c_void,
+        search: *mut c_void,
     ) -> c_int {
-        // SAFETY: the loader describes one module, and hands back the vector that we gave it.
-        let (info, modules) = unsafe { (&*info, &mut *modules.cast::<Vec<Module>>()) };
-        // SAFETY: the loader's own count of the module's program headers, and its name.
-        let (headers, path) = unsafe {
-            (
-                slice::from_raw_parts(info.dlpi_phdr, info.dlpi_phnum.into()),
-                module_path(info.dlpi_name),
-            )
-        };
+        // SAFETY: the loader describes one module, and hands back what we gave it.
+        let (info, (address, modules)) = unsafe { (&*info, &mut *search.cast::<Search>()) };
+        // SAFETY: the loader's own count of the module's program headers.
+        let headers = unsafe { slice::from_raw_parts(info.dlpi_phdr, info.dlpi_phnum.into()) };
         let bias = info.dlpi_addr as usize;
         let segments = headers
             .iter()
@@ -116,13 +121,18 @@ pub fn loaded_modules() -> Vec<Module> {
             .max()
             .unwrap_or(0);
         let range = bias.wrapping_add(start as usize)..bias.wrapping_add(end as usize);
+        if address.is_some_and(|address| !range.contains(&address)) {
+            return 0;
+        }
+        // SAFETY: the loader's own name for the module.
+        let path = unsafe { module_path(info.dlpi_name) };
         modules.push(Module { path, range, bias });
-        0
+        address.is_some().into()
     }
-    let mut modules = Vec::<Module>::new();
-    // SAFETY: `visit` expects this vector, which outlives the call.
-    unsafe { libc::dl_iterate_phdr(Some(visit), (&raw mut modules).cast()) };
-    modules
+    let mut search: Search = (address, Vec::new());
+    // SAFETY: `visit` expects this pair, which outlives the call.
+    unsafe { libc::dl_iterate_phdr(Some(visit), (&raw mut search).cast()) };
+    search.1
 }
 
 /// The file that holds the code at `address`, and the address within that file.

@@ -148,6 +148,11 @@ pub fn loaded_modules() -> Vec<Module> {
     }
 }
 
+pub fn module_at(address: usize) -> Option<Module> {
+    let mut modules = loaded_modules().into_iter();
+    modules.find(|module| module.range.contains(&address))
+}
+
 /// The file that holds the code at `address`, and the address within that file.
 pub fn file_address(address: usize) -> Option<(PathBuf, u64)> {
     let base = OpenModule::containing(address, 0)?.base();
