@@ -141,7 +141,7 @@ expect(stream_replaced_while_both_capture                fails  passes fails  ha
 expect(proven_race_under_global_capture                  fails  passes fails  handle-race/error/repaired)
 expect(stream_handed_over_under_capture                  passes passes passes silent)
 expect(handle_destroyed_during_a_capture                 fails  passes fails  capture-conflict/error/repaired
-  HOLDS capture.cpp BUILDS static)
+  HOLDS "capture.cpp.*destroyed the handle.*capture.cpp.*began the capture" BUILDS static)
 expect(handle_created_during_a_capture                   fails  passes fails  capture-conflict/error/repaired)
 expect(handle_destroyed_after_a_capture                  passes passes passes silent BUILDS static)
 
@@ -153,6 +153,8 @@ expect(handle_never_created                              fails  passes fails  in
 expect(handles_and_streams_replaced                      passes passes passes no-handle-churn BUILDS static)
 expect(stream_destroyed_under_its_handle                 fails  passes any    destroyed-stream/error/repaired
   HOLDS lifetimes.cpp BUILDS static)
+expect(stream_destroyed_after_thousands_of_others        -      passes -      destroyed-stream/error/refused
+  HOLDS "used the stream.*lifetimes.cpp.*destroyed the stream" BUILDS static)
 expect(stream_used_after_destroy                         fails  passes any    destroyed-stream/error/refused
   BUILDS per_thread)
 expect(stream_destroyed_with_work_in_flight              passes passes passes silent)

@@ -62,6 +62,15 @@ CASE(stream_destroyed_under_its_handle) {
   EXPECT(gemm.gives(cudaStreamLegacy, 4));
 }
 
+// Noting a static runtime's caller is slow, so the shim pauses it; a long run must not lose it for good.
+CASE(stream_destroyed_after_thousands_of_others) {
+  for (int i = 0; i < 1500; i++) OK(cudaStreamDestroy(new_stream()));
+  sleep_ms(kPatienceMs);
+  cudaStream_t stream = new_stream();
+  OK(cudaStreamDestroy(stream));
+  EXPECT(cudaStreamSynchronize(stream) != cudaSuccess);
+}
+
 CASE(stream_used_after_destroy) {
   cudaEvent_t event = new_event();
   cudaStream_t stream = new_stream();

@@ -2,6 +2,7 @@
 //!
 //! Nothing here takes a lock, so a finding can be raised at exit and in a forked child.
 
+mod allowance;
 mod configuration;
 mod details;
 mod fold;

@@ -1,12 +1,14 @@
 //! Who made a call, and from where.
 
 use std::ffi::CStr;
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
+use super::allowance::Allowance;
 use crate::os;
-use crate::table::{Entry, Family};
+use crate::table::{Entry, Family, Role};
 
 const MOST_FRAMES: usize = 24;
+/// Enough to leave the runtime. JAX begins a capture for each step whose buffers have moved.
+const MOST_FRAMES_OF_A_CAPTURE: usize = 5;
 
 #[derive(Clone, Copy, Debug)]
 pub struct ThreadTag {
@@ -66,6 +68,10 @@ impl Origin {
 
     /// The running call with its whole stack, which takes microseconds.
     pub fn unwound(self) -> Trace {
+        self.unwound_up_to(MOST_FRAMES)
+    }
+
+    fn unwound_up_to(self, most_frames: usize) -> Trace {
         let (mut callers, mut is_past_shim) = (Vec::new(), false);
         let visit = |frame: &backtrace::Frame| {
             let address = frame.ip() as usize;
@@ -73,7 +79,7 @@ impl Origin {
                 callers.push(address);
             }
             is_past_shim |= address == self.site;
-            callers.len() < MOST_FRAMES
+            callers.len() < most_frames
         };
         // SAFETY: the system's unwinder is thread-safe. The crate's own lock, which the safe
         // function adds, could be inherited locked by a forked child.
@@ -85,15 +91,16 @@ impl Origin {
     }
 
     /// The running call, in enough depth to show the program's own line. A driver call's site is
-    /// usually inside the runtime, so those are unwound, until a program has made many.
+    /// usually inside the runtime, so those are unwound, unless a program makes many in a short time.
     pub fn traced(self) -> Trace {
-        static BUDGET: AtomicU32 = AtomicU32::new(2000);
-        let is_worthwhile = self.entry.family == Family::Driver
-            && BUDGET
-                .fetch_update(Relaxed, Relaxed, |left| left.checked_sub(1))
-                .is_ok();
-        if is_worthwhile {
-            self.unwound()
+        static CAPTURES: Allowance = Allowance::new(2000);
+        static OTHERS: Allowance = Allowance::new(2000);
+        let (allowance, most_frames) = match self.entry.role {
+            Role::BeginCapture => (&CAPTURES, MOST_FRAMES_OF_A_CAPTURE),
+            _ => (&OTHERS, MOST_FRAMES),
+        };
+        if self.entry.family == Family::Driver && allowance.take() {
+            self.unwound_up_to(most_frames)
         } else {
             self.brief()
         }
