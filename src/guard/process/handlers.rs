@@ -30,7 +30,7 @@ const FUNCTIONS: [&str; 4] = [
     "_ZL26__cudaUnregisterBinaryUtil",
 ];
 
-/// A file with such handlers has nvcc's section, or this import: every runtime from 11.7 to 13 has it.
+/// A file with such handlers has nvcc's section, or an import that runtimes 11.7 to 13.5 share.
 const SIGNS: [&[u8]; 2] = [b".nvFatBinSegment", b"dlvsym"];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
