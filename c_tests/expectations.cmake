@@ -174,6 +174,12 @@ expect(loop_then_stream_set_and_set_back                 passes passes passes si
 expect(loop_then_stream_set_by_another_thread            fails  passes fails  handle-handover/note)
 expect(loop_of_launches_then_a_fault                     passes passes passes device-fault/error/none
   HOLDS "kernels::fill" BUILDS static)
+expect(loop_of_configured_launches_then_a_destroyed_stream - passes any    destroyed-stream/error/refused
+  BUILDS static)
+expect(loop_of_configured_launches_then_another_kernel_faults passes passes passes device-fault/error/none
+  HOLDS "kernels::wild_write" LACKS "kernels::fill" BUILDS static)
+expect(loop_of_graph_launches_then_a_destroyed_stream    -      passes any    destroyed-stream/error/refused
+  BUILDS static)
 expect(loop_of_queries_then_stream_destroyed             -      passes any    destroyed-stream/error/refused)
 expect(loop_of_mode_switches_then_handed_over            passes passes passes silent)
 expect(loop_of_mode_switches_then_not_switched_back      fails  passes fails  pointer-mode-mismatch/error/repaired)

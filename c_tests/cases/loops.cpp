@@ -111,6 +111,46 @@ CASE(loop_of_launches_then_a_fault) {
   EXPECT(cudaStreamSynchronize(stream) == cudaErrorIllegalAddress);
 }
 
+// The stream is no argument of these launches, and their configuration stays at one address.
+CASE(loop_of_configured_launches_then_a_destroyed_stream) {
+  cudaStream_t stream = new_stream(), destroyed = new_stream();
+  float *array = new_array(1, 0);
+  OK(cudaStreamDestroy(destroyed));
+  for (int i = 0; i <= Doubling::kRepeats; i++) {
+    const bool is_last = i == Doubling::kRepeats;
+    launch_configured(is_last ? destroyed : stream, array, false);
+    EXPECT(cudaGetLastError() == (is_last ? cudaErrorInvalidResourceHandle : cudaSuccess));
+  }
+  EXPECT(read_device(array) == 1);
+}
+
+CASE(loop_of_configured_launches_then_another_kernel_faults) {
+  cudaStream_t stream = new_stream();
+  float *array = new_array(1, 0);
+  for (int i = 0; i <= Doubling::kRepeats; i++) {
+    OK(cudaStreamSynchronize(stream));
+    launch_configured(stream, array, i == Doubling::kRepeats);
+  }
+  EXPECT(cudaStreamSynchronize(stream) == cudaErrorIllegalAddress);
+}
+
+CASE(loop_of_graph_launches_then_a_destroyed_stream) {
+  Doubling doubling;
+  cudaStream_t stream = new_stream(), destroyed = new_stream();
+  OK(cudaStreamDestroy(destroyed));
+  set_stream(doubling.handle, stream);
+  OK(doubling.once());
+  OK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+  OK(doubling.once());
+  cudaGraphExec_t graph = end_capture_and_launch(stream);
+  for (int i = 2; i <= Doubling::kRepeats; i++) {
+    const bool is_last = i == Doubling::kRepeats;
+    EXPECT(cudaGraphLaunch(graph, is_last ? destroyed : stream) ==
+           (is_last ? cudaErrorInvalidResourceHandle : cudaSuccess));
+  }
+  EXPECT(doubling.result() == Doubling::kAfterLoop);
+}
+
 CASE(loop_of_queries_then_stream_destroyed) {
   cudaStream_t stream = new_stream();
   for (int i = 0; i <= Doubling::kRepeats; i++) {

@@ -184,7 +184,12 @@ CASE(earlier_choice_blocked_by_a_graph) {
   hold_until_released(captured);
   OK(cudaStreamEndCapture(captured, &graph));
   OK(cudaGraphInstantiate(&executable, graph, 0));
-  hand_over_from(shared, shared.alice.stream);
-  OK(cudaGraphLaunch(executable, shared.alice.stream));
+  // The last launch repeats earlier ones that have finished.
+  for (int launches_left = 2; launches_left >= 0; launches_left--) {
+    OK(cudaStreamSynchronize(shared.alice.stream));
+    released = launches_left > 0;
+    if (!released) hand_over_from(shared, shared.alice.stream);
+    OK(cudaGraphLaunch(executable, shared.alice.stream));
+  }
   release_after_waiting_for(shared, shared.bob.stream);
 }

@@ -25,6 +25,8 @@ void launch_fill(cudaStream_t stream, float *array, int count, float value);
 /* Spins until flags->openings reaches `opening`. */
 void launch_gate(cudaStream_t stream, struct GateFlags *flags, int opening);
 void launch_wild_write(cudaStream_t stream, float *array);
+/* Through cudaLaunchKernelExC: sets array[0] to 1, or else makes the wild write. */
+void launch_configured(cudaStream_t stream, float *array, int is_wild);
 #ifdef __cplusplus
 }
 #endif

@@ -51,6 +51,14 @@ typedef struct dim3 {
 #endif
 } dim3;
 
+typedef struct cudaLaunchConfig_st {
+  dim3 gridDim, blockDim;
+  size_t dynamicSmemBytes;
+  cudaStream_t stream;
+  void *attrs;
+  unsigned numAttrs;
+} cudaLaunchConfig_t;
+
 #define cudaStreamLegacy ((cudaStream_t)0x1)
 #define cudaStreamPerThread ((cudaStream_t)0x2)
 #define cudaStreamDefault 0
@@ -95,6 +103,7 @@ enum cudaStreamCaptureStatus {
 #define cudaEventRecord cudaEventRecord_ptsz
 #define cudaEventRecordWithFlags cudaEventRecordWithFlags_ptsz
 #define cudaLaunchKernel cudaLaunchKernel_ptsz
+#define cudaLaunchKernelExC cudaLaunchKernelExC_ptsz
 #define cudaLaunchHostFunc cudaLaunchHostFunc_ptsz
 #define cudaStreamBeginCapture cudaStreamBeginCapture_ptsz
 #define cudaStreamEndCapture cudaStreamEndCapture_ptsz
@@ -145,6 +154,7 @@ SIM_API cudaError_t cudaEventRecordWithFlags(cudaEvent_t event, cudaStream_t str
 SIM_API cudaError_t cudaEventQuery(cudaEvent_t event);
 SIM_API cudaError_t cudaEventSynchronize(cudaEvent_t event);
 SIM_API cudaError_t cudaLaunchHostFunc(cudaStream_t stream, cudaHostFn_t function, void *data);
+SIM_API cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t *config, const void *host_stub, void **args);
 SIM_API cudaError_t cudaLaunchKernel(const void *host_stub, dim3 grid, dim3 block, void **args, size_t shared_bytes,
                                      cudaStream_t stream);
 

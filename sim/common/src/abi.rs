@@ -111,3 +111,14 @@ macro_rules! c_str {
         std::ffi::CStr::from_bytes_with_nul(concat!($($part,)* "\0").as_bytes()).unwrap()
     };
 }
+
+/// `CUlaunchConfig`. Attributes are ignored.
+#[repr(C)]
+pub struct LaunchConfig {
+    pub grid: [u32; 3],
+    pub block: [u32; 3],
+    pub shared_bytes: u32,
+    pub stream: usize,
+    pub attributes: usize,
+    pub attribute_count: u32,
+}

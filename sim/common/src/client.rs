@@ -1,7 +1,7 @@
 //! The core of a runtime: finding the driver and binding primary contexts lazily. cudart, cuBLAS
 //! and cuFFT each link a private copy, as NVIDIA's do.
 
-use crate::abi::{Array, DefaultStream, HostFunction, KernelBody, Out, Text};
+use crate::abi::{Array, DefaultStream, HostFunction, KernelBody, LaunchConfig, Out, Text};
 use crate::error::{self, Code, Result, check, require};
 use crate::os::{self, Teardown};
 use std::ffi::CStr;
@@ -98,6 +98,7 @@ driver_functions! {
         function: usize, grid_x: u32, grid_y: u32, grid_z: u32, block_x: u32, block_y: u32, block_z: u32,
         shared_bytes: u32, stream: usize, arguments: Array<usize>, extra: usize
     );
+    cuLaunchKernelEx @ 11060 (config: &LaunchConfig, function: usize, arguments: Array<usize>, extra: usize);
     cuStreamBeginCapture @ 10010 (stream: usize, mode: i32);
     cuStreamEndCapture @ 10000 (stream: usize, graph: Out<usize>);
     cuStreamIsCapturing @ 10000 (stream: usize, status: Out<i32>);

@@ -7,7 +7,7 @@ use crate::memory::{self, Kind};
 use crate::objects::Mode;
 use crate::stream::{self, named};
 use crate::{capture, event, graph, lifetime, process, state};
-use sim_common::abi::{Array, DefaultStream, HostFunction, Out, Text};
+use sim_common::abi::{Array, DefaultStream, HostFunction, LaunchConfig, Out, Text};
 use sim_common::client::DEVICE_COUNT;
 use sim_common::error::{self, Code, Result, require, status_of};
 use sim_common::exports;
@@ -179,13 +179,13 @@ exports! {
         grid_x: u32, grid_y: u32, grid_z: u32, block_x: u32, block_y: u32, block_z: u32,
         _shared_bytes: u32, stream: usize, arguments: Array<usize>, _extra: usize
     ) {
-        let function = function.ok_or(error::INVALID_HANDLE)?;
-        let threads = block_x.saturating_mul(block_y).saturating_mul(block_z);
-        require(![grid_x, grid_y, grid_z].contains(&0) && (1..=1024).contains(&threads), error::INVALID_VALUE)?;
-        let stream = named(stream, default);
-        require(stream::inspect(stream, |stream| stream.context)? == context::current()?, error::INVALID_HANDLE)?;
-        // SAFETY: the C contract.
-        unsafe { function.launch(stream, arguments) }
+        launch(function, [grid_x, grid_y, grid_z], [block_x, block_y, block_z], named(stream, default), arguments)
+    }
+    fn cuLaunchKernelEx | cuLaunchKernelEx_ptsz [default] (
+        config: Option<&LaunchConfig>, function: Option<&'static Function>, arguments: Array<usize>, _extra: usize
+    ) {
+        let config = config.ok_or(error::INVALID_VALUE)?;
+        launch(function, config.grid, config.block, named(config.stream, default), arguments)
     }
     fn cuFuncGetName(name: Out<Text>, function: Option<&'static Function>) {
         name.set(Text::of(&function.ok_or(error::INVALID_VALUE)?.name))
@@ -193,6 +193,27 @@ exports! {
     fn cuKernelGetName(name: Out<Text>, kernel: Option<&'static Function>) {
         name.set(Text::of(&kernel.ok_or(error::INVALID_VALUE)?.name))
     }
+}
+
+fn launch(
+    function: Option<&'static Function>,
+    grid: [u32; 3],
+    block: [u32; 3],
+    stream: usize,
+    arguments: Array<usize>,
+) -> Result {
+    let function = function.ok_or(error::INVALID_HANDLE)?;
+    let threads = block.into_iter().fold(1, u32::saturating_mul);
+    require(
+        !grid.contains(&0) && (1..=1024).contains(&threads),
+        error::INVALID_VALUE,
+    )?;
+    require(
+        stream::inspect(stream, |stream| stream.context)? == context::current()?,
+        error::INVALID_HANDLE,
+    )?;
+    // SAFETY: the C contract.
+    unsafe { function.launch(stream, arguments) }
 }
 
 /// Nodes have no handles here, so the graph under capture and its last nodes are not told.

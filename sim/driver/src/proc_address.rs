@@ -111,6 +111,7 @@ const ENTRIES: &[Entry] = entries! {
     12030 cuKernelGetName;
     10000 cuLaunchHostFunc cuLaunchHostFunc_ptsz;
     4000 cuLaunchKernel cuLaunchKernel_ptsz;
+    11060 cuLaunchKernelEx cuLaunchKernelEx_ptsz;
     3020 cuMemAlloc_v2;
     11020 cuMemAllocAsync cuMemAllocAsync_ptsz;
     3020 cuMemAllocHost_v2;

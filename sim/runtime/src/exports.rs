@@ -1,7 +1,7 @@
 //! The runtime's C interface.
 
 use crate::kernels;
-use sim_common::abi::{Array, DefaultStream, HostFunction, Out, Text};
+use sim_common::abi::{Array, DefaultStream, HostFunction, LaunchConfig, Out, Text};
 use sim_common::client::{self, Driver, bound, started};
 use sim_common::error::{self, Code, Result};
 use sim_common::exports;
@@ -34,6 +34,15 @@ fn allocate(pointer: Out<usize>, bytes: usize, call: impl FnOnce(Out<usize>) -> 
 
 #[repr(C)]
 pub struct Dim3(u32, u32, u32);
+
+/// `cudaLaunchConfig_t`, up to its attributes.
+#[repr(C)]
+pub struct Config {
+    grid: [u32; 3],
+    block: [u32; 3],
+    shared_bytes: usize,
+    stream: usize,
+}
 
 #[unsafe(no_mangle)]
 extern "C" fn cudaGetLastError() -> Code {
@@ -173,6 +182,15 @@ exports! {
         let function = kernels::function(driver, host_stub)?;
         let shared = shared_bytes as u32;
         driver.cuLaunchKernel(function, grid.0, grid.1, grid.2, block.0, block.1, block.2, shared, stream, arguments, 0)
+    }
+    fn cudaLaunchKernelExC | cudaLaunchKernelExC_ptsz [default] (
+        config: Option<&Config>, host_stub: usize, arguments: Array<usize>
+    ) {
+        let driver = bound_for(default)?;
+        let &Config { grid, block, shared_bytes, stream } = config.ok_or(error::INVALID_VALUE)?;
+        let shared_bytes = shared_bytes as u32;
+        let config = LaunchConfig { grid, block, shared_bytes, stream, attributes: 0, attribute_count: 0 };
+        driver.cuLaunchKernelEx(&config, kernels::function(driver, host_stub)?, arguments, 0)
     }
 }
 

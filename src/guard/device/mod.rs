@@ -2,9 +2,8 @@
 //! runtime call's own use of the driver is nested, and so counts once.
 
 mod contexts;
+mod launch;
 mod streams;
-
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use super::order::captures::{self, Running};
 use super::order::{NearbyStream, era, events, now};
@@ -14,9 +13,6 @@ use super::{faults, handle};
 use crate::table::{Family, Launch, Role};
 use crate::vendor::driver::{self, Capture, OUT_OF_MEMORY, PER_THREAD_STREAM};
 use crate::vendor::{Library, SUCCESS, Status, after, runtime};
-
-/// Some graph has been given a node that may wait for the host.
-static GRAPHS_MAY_BLOCK: AtomicBool = AtomicBool::new(false);
 
 #[inline(never)]
 pub fn intercept(visit: Visit) -> Status {
@@ -51,34 +47,8 @@ fn common(visit: Visit, library: &Library) -> Status {
             let describe = || Some((call.pattern(library, 0)?, Duty::Nothing));
             visit.thread.shortcuts.offer(call, era, describe);
         }),
-        Role::Launch(launch) => after(forward(), || {
-            let kernel = match launch {
-                Launch::Kernel => call.argument(0),
-                Launch::Configured => call.argument(1),
-                Launch::Graph => {
-                    if GRAPHS_MAY_BLOCK.load(Relaxed) {
-                        stream.note_possible_wait();
-                    }
-                    0
-                }
-            };
-            faults::note_launch(visit, &stream, kernel);
-            if launch == Launch::Kernel
-                && let Some(position) = call.entry.stream
-            {
-                visit.thread.shortcuts.offer(call, era, || {
-                    let context = match stream.raw {
-                        ..=PER_THREAD_STREAM => Some(stream.context.as_current()?),
-                        _ => None,
-                    };
-                    let duty = Duty::Queue {
-                        stamp: faults::stamp(visit, &stream, kernel)?,
-                        context,
-                        compute: None,
-                    };
-                    Some((call.pattern(library, 1 << position)?, duty))
-                });
-            }
+        Role::Launch(kind) => after(forward(), || {
+            launch::note(visit, kind, library, &stream, era)
         }),
         _ => after(forward(), || {
             stream.note_work();
@@ -113,7 +83,7 @@ fn less_common(visit: Visit, library: &Library) -> Status {
             forward()
         }
         Role::GraphBlock => {
-            GRAPHS_MAY_BLOCK.store(true, Relaxed);
+            launch::note_that_graphs_may_block();
             forward()
         }
         Role::Unload => {
@@ -150,7 +120,7 @@ fn stream(visit: Visit) -> Option<NearbyStream> {
     let Visit { call, thread } = visit;
     let raw = match (call.entry.stream, call.entry.role) {
         (Some(position), _) => call.argument(position.into()),
-        (None, Role::Launch(Launch::Configured)) => call.configured_stream(),
+        (None, Role::Launch(Launch::Configured)) => call.arrival().configured_stream(),
         (None, Role::Work | Role::StreamWait) => 0,
         (None, _) => return None,
     };
@@ -188,7 +158,7 @@ fn on_stream(visit: Visit, library: &Library) -> Status {
             // Before the call, so that no other thread ties a call to the stream in between.
             let block = |stream: &NearbyStream| {
                 if stream.is_capturing() {
-                    GRAPHS_MAY_BLOCK.store(true, Relaxed);
+                    launch::note_that_graphs_may_block();
                 }
                 stream.mark_blocked();
             };

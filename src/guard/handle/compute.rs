@@ -12,7 +12,7 @@ use crate::guard::faults;
 use crate::guard::order::{Claim, Context, Outcome, Stream};
 use crate::guard::thread::Visit;
 use crate::guard::thread::presence::Post;
-use crate::guard::thread::shortcuts::{Compute, Duty};
+use crate::guard::thread::shortcuts::{Compute, Duty, Work};
 use crate::table::Setting;
 use crate::vendor::blas::HOST_MODE;
 use crate::vendor::{Pattern, Status, after};
@@ -152,7 +152,7 @@ fn shortcut(
     let duty = Duty::Queue {
         stamp: faults::stamp(run.visit, stream, 0)?,
         context: Some(context.as_current()?),
-        compute: Some(compute),
+        work: Work::Compute(compute),
     };
     let alike = |address| scalars::known_to_suit_around(run, address);
     Some((

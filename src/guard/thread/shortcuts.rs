@@ -37,9 +37,16 @@ pub enum Duty {
         stamp: Stamp,
         /// For a launch, it matters only if it decides which stream is meant.
         context: Option<CurrentContext>,
-        compute: Option<Compute>,
+        work: Work,
     },
     Nothing,
+}
+
+pub enum Work {
+    Compute(Compute),
+    Launch,
+    /// A launch whose configuration names this stream.
+    Configured(usize),
 }
 
 /// What a cuBLAS call needs beyond what a launch does.
@@ -75,9 +82,13 @@ impl Shortcut {
         let variant = match &self.duty {
             // Scalars that are near each other share a shortcut.
             Duty::Queue {
-                compute: Some(compute),
+                work: Work::Compute(compute),
                 ..
             } => word >> 21 ^ compute.ticket.settings_now().rotate_left(30) as usize,
+            Duty::Queue {
+                work: Work::Configured(_),
+                ..
+            } => word ^ arrival.configured_stream().rotate_left(30),
             _ => word,
         };
         Some(key(arrival) ^ variant.wrapping_mul(0xd6e8_feb8_6659_fd93).rotate_left(32) | 1)
@@ -90,7 +101,7 @@ impl Shortcut {
             .filter(|_| self.era == era())?;
         // First, so that the exit handlers of a signal do not wait for what this call holds.
         let _inside = presence.enter(self.post);
-        let (stamp, context, compute) = match &self.duty {
+        let (stamp, context, work) = match &self.duty {
             Duty::Errand(shared, ticket, errand) => {
                 let forward = repeat.if_short()?;
                 let _on_errand = shared.rerun(*errand, ticket, now())?;
@@ -105,26 +116,29 @@ impl Shortcut {
             Duty::Queue {
                 stamp,
                 context,
-                compute,
-            } => (stamp, context, compute),
+                work,
+            } => (stamp, context, work),
         };
-        let (mut _on_pass, mut on_lease) = (None, None);
-        if let Some(Compute {
-            shared,
-            ticket,
-            lease,
-        }) = compute
-        {
-            presence.post_compute(self.post, arrival.first_argument());
-            _on_pass = Some(shared.admit_by_ticket(ticket)?);
-            if let Some(lease) = lease {
-                on_lease = Some(lease.begin_use()?);
+        let (mut on_pass, mut on_lease) = (None, None);
+        match work {
+            Work::Compute(Compute {
+                shared,
+                ticket,
+                lease,
+            }) => {
+                presence.post_compute(self.post, arrival.first_argument());
+                on_pass = Some(shared.admit_by_ticket(ticket)?);
+                if let Some(lease) = lease {
+                    on_lease = Some(lease.begin_use()?);
+                }
             }
+            Work::Configured(stream) if *stream != arrival.configured_stream() => return None,
+            Work::Configured(_) | Work::Launch => {}
         }
         if !(stamp.is_valid() && context.as_ref().is_none_or(CurrentContext::still_is)) {
             return None;
         }
-        presence.count_call(compute.is_none());
+        presence.count_call(on_pass.is_none());
         let status = repeat.forward();
         if status == SUCCESS {
             let time = now();

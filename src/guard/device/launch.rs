@@ -1,0 +1,51 @@
+//! Launches of kernels and graphs.
+
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use crate::guard::faults;
+use crate::guard::order::{NearbyStream, end_era};
+use crate::guard::thread::Visit;
+use crate::guard::thread::shortcuts::{Duty, Work};
+use crate::table::Launch;
+use crate::vendor::Library;
+use crate::vendor::driver::PER_THREAD_STREAM;
+
+/// Some graph has been given a node that may wait for the host.
+static GRAPHS_MAY_BLOCK: AtomicBool = AtomicBool::new(false);
+
+pub fn note_that_graphs_may_block() {
+    GRAPHS_MAY_BLOCK.store(true, Relaxed);
+    end_era();
+}
+
+/// The launch, which began in `era`, has succeeded.
+#[inline(always)]
+pub fn note(visit: Visit, launch: Launch, library: &Library, stream: &NearbyStream, era: u64) {
+    let call = visit.call;
+    let kernel = match launch {
+        Launch::Kernel => call.argument(0),
+        Launch::Configured => call.argument(1),
+        Launch::Graph => 0,
+    };
+    if launch == Launch::Graph && GRAPHS_MAY_BLOCK.load(Relaxed) {
+        stream.note_possible_wait();
+        return faults::note_launch(visit, stream, kernel);
+    }
+    faults::note_launch(visit, stream, kernel);
+    visit.thread.shortcuts.offer(call, era, || {
+        let (deciding, work) = match launch {
+            Launch::Configured => (1, Work::Configured(call.arrival().configured_stream())),
+            Launch::Kernel | Launch::Graph => (call.entry.stream?, Work::Launch),
+        };
+        let context = match stream.raw {
+            ..=PER_THREAD_STREAM => Some(stream.context.as_current()?),
+            _ => None,
+        };
+        let duty = Duty::Queue {
+            stamp: faults::stamp(visit, stream, kernel)?,
+            context,
+            work,
+        };
+        Some((call.pattern(library, 1 << deciding)?, duty))
+    });
+}
