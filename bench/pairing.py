@@ -10,13 +10,17 @@ Side = TypeVar("Side")
 Sample = TypeVar("Sample")
 
 
-def take_turns(sides: Sequence[Side], turns: int, measure: Callable[[Side], Sample]) -> list[list[Sample]]:
+def take_turns(
+    sides: Sequence[Side], turns: int, measure: Callable[[Side], Sample], is_time_up: Callable[[], bool] = lambda: False
+) -> list[list[Sample]]:
     """The samples of each side. The order rotates and reverses, so that no side keeps its place."""
     samples: list[list[Sample]] = [[] for _ in sides]
     for turn in range(turns):
         order = [(turn // 2 + step) % len(sides) for step in range(len(sides))]
         for index in reversed(order) if turn % 2 else order:
             samples[index].append(measure(sides[index]))
+        if is_time_up():
+            break
     return samples
 
 

@@ -39,6 +39,7 @@ def make_parser() -> argparse.ArgumentParser:
     parser.add_argument("--pairs", type=positive, default=4, help="pairs of processes in a speed part (default: 4)")
     parser.add_argument("--turns", type=positive, default=8, help="timed slices of each process (default: 8)")
     parser.add_argument("--runs", type=positive, default=20, help="pairs of runs in a whole part (default: 20)")
+    parser.add_argument("--seconds", type=positive, default=180, help="ends a whole part early (default: 180)")
     return parser
 
 
@@ -59,7 +60,9 @@ def main() -> int:
         for framework in FRAMEWORKS
     }
     alone |= {
-        f"{framework.module}-whole": partial(check_whole_run, framework, shim, timeout, arguments.runs)
+        f"{framework.module}-whole": partial(
+            check_whole_run, framework, shim, timeout, arguments.runs, arguments.seconds
+        )
         for framework in FRAMEWORKS
     }
     chosen = list(filter(arguments.parts.search, [*cases, *alone]))

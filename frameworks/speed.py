@@ -16,14 +16,17 @@ SLICE_SECONDS = 0.04
 LOOPS = {"large": "bound by the device", "small": "bound by launches"}
 
 
-def check_whole_run(framework: Framework, shim: Shim, timeout: float, pairs: int) -> str:
+def check_whole_run(framework: Framework, shim: Shim, timeout: float, most_pairs: int, most_seconds: float) -> str:
     command = [*framework.command(), framework.timed_case]
-    bare, added, ratio = time_lifetimes(command, shim.library, pairs, timeout, framework.environment())
-    text = f"time / bare: {ratio:.3f} from start to exit of {framework.timed_case}; {bare:.1f} s, {1e3 * added:+.0f} ms"
+    pairs, bare, added, ratio = time_lifetimes(
+        command, shim.library, most_pairs, timeout, framework.environment(), most_seconds
+    )
+    text = f"time / bare: {ratio:.3f} from start to exit of {framework.timed_case}"
+    text += f"; {pairs} pairs of {bare:.1f} s, {1e3 * added:+.0f} ms"
     if ratio.low > TARGET:
         raise Failure(f"{text}; the whole interval is above {TARGET}")
     if ratio.middle > TARGET:
-        return f"{text}; above {TARGET}, but within the noise: try more --runs"
+        return f"{text}; above {TARGET}, but within the noise: try more --runs and --seconds"
     return text
 
 
