@@ -87,31 +87,26 @@ pub fn look_at_failure(visit: Visit, status: Status) {
     else {
         return;
     };
-    report::raise(
-        Rule::DeviceFault,
-        Severity::Error,
-        visit.call.site(),
-        || {
-            let suspects = launches::unfinished(&context);
-            let count = match suspects.len() {
-                0 => "no launch that cuwarden saw was still unfinished".to_owned(),
-                1 => "one launch was not known to have finished".to_owned(),
-                count if count > MOST_SHOWN => format!(
-                    "{count} launches were not known to have finished ({MOST_SHOWN} are shown)"
-                ),
-                count => format!("{count} launches were not known to have finished"),
-            };
-            let details = Details::new(format!(
-                "device {} reported {fault}; {count}",
-                context.device
-            ));
-            let witnesses = suspects.iter().take(MOST_SHOWN).map(witness);
-            witnesses.fold(
-                details.with(visit.origin().does("got the error")),
-                Details::with,
-            )
-        },
-    );
+    visit.raise(Rule::DeviceFault, Severity::Error, || {
+        let suspects = launches::unfinished(&context);
+        let count = match suspects.len() {
+            0 => "no launch that cuwarden saw was still unfinished".to_owned(),
+            1 => "one launch was not known to have finished".to_owned(),
+            count if count > MOST_SHOWN => {
+                format!("{count} launches were not known to have finished ({MOST_SHOWN} are shown)")
+            }
+            count => format!("{count} launches were not known to have finished"),
+        };
+        let details = Details::new(format!(
+            "device {} reported {fault}; {count}",
+            context.device
+        ));
+        let witnesses = suspects.iter().take(MOST_SHOWN).map(witness);
+        witnesses.fold(
+            details.with(visit.origin().does("got the error")),
+            Details::with,
+        )
+    });
 }
 
 #[cold]
@@ -124,18 +119,13 @@ fn wait_for_launch(visit: Visit, stream: &Stream, kernel: usize) {
     let Some(fault) = driver::fault(status).filter(|_| context.note_fault()) else {
         return;
     };
-    report::raise(
-        Rule::DeviceFault,
-        Severity::Error,
-        visit.call.site(),
-        || {
-            let name = kernel_name(context, visit.call.entry, kernel);
-            let culprit = name.as_deref().unwrap_or(visit.call.entry.name());
-            Details::new(format!(
-                "{culprit} caused {fault} on device {}",
-                context.device
-            ))
-            .with(visit.origin().does("launched it").named(name))
-        },
-    );
+    visit.raise(Rule::DeviceFault, Severity::Error, || {
+        let name = kernel_name(context, visit.call.entry, kernel);
+        let culprit = name.as_deref().unwrap_or(visit.call.entry.name());
+        Details::new(format!(
+            "{culprit} caused {fault} on device {}",
+            context.device
+        ))
+        .with(visit.origin().does("launched it").named(name))
+    });
 }

@@ -27,11 +27,15 @@ pub fn note(visit: Visit, launch: Launch, library: &Library, stream: &NearbyStre
         Launch::Configured => call.argument(1),
         Launch::Graph => 0,
     };
-    if launch == Launch::Graph && GRAPHS_MAY_BLOCK.load(Relaxed) {
+    let may_block = launch == Launch::Graph && GRAPHS_MAY_BLOCK.load(Relaxed);
+    if may_block {
         stream.note_possible_wait();
-        return faults::note_launch(visit, stream, kernel);
     }
     faults::note_launch(visit, stream, kernel);
+    // A shortcut would not note the wait.
+    if may_block {
+        return;
+    }
     visit.thread.shortcuts.offer(call, era, || {
         let (deciding, work) = match launch {
             Launch::Configured => (1, Work::Configured(call.arrival().configured_stream())),

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crate::guard::handle;
 use crate::guard::order::{Kind, Stream, captures, is_partly_unseen};
 use crate::guard::thread::Visit;
-use crate::report::{self, Details, Rule, Severity, is_repairing};
+use crate::report::{Details, Rule, Severity, is_repairing};
 use crate::table::Family;
 use crate::vendor::driver::{self, Capture};
 use crate::vendor::{SUCCESS, Status, after, runtime};
@@ -92,20 +92,15 @@ fn release_oldest(newest: &Stream) {
 /// For a call whose stream argument is gone.
 #[cold]
 pub(super) fn refuse(visit: Visit, stream: &Stream, forward: impl FnOnce() -> Status) -> Status {
-    report::raise(
-        Rule::DestroyedStream,
-        Severity::Error,
-        visit.call.site(),
-        || {
-            let details = Details::new(format!(
-                "stream {:#x} was used after it was destroyed",
-                stream.raw
-            ));
-            stream
-                .add_history(details.with(visit.origin().does("used the stream")))
-                .refused("returned an invalid-handle error")
-        },
-    );
+    visit.raise(Rule::DestroyedStream, Severity::Error, || {
+        let details = Details::new(format!(
+            "stream {:#x} was used after it was destroyed",
+            stream.raw
+        ));
+        stream
+            .add_history(details.with(visit.origin().does("used the stream")))
+            .refused("returned an invalid-handle error")
+    });
     if !is_repairing() {
         return forward();
     }

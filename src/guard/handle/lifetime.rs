@@ -7,7 +7,7 @@ use crate::guard::order::captures::{self, Running};
 use crate::guard::order::{Context, tick};
 use crate::guard::sharing::{Lane, Values};
 use crate::guard::thread::{Visit, no_library};
-use crate::report::{self, Details, Rule, Severity, is_repairing};
+use crate::report::{Details, Rule, Severity, is_repairing};
 use crate::vendor::blas::{ALLOC_FAILED, NOT_INITIALIZED};
 use crate::vendor::driver::{GLOBAL_CAPTURE, RELAXED_CAPTURE};
 use crate::vendor::{Library, SUCCESS, Status};
@@ -96,19 +96,14 @@ fn create_despite_captures(visit: Visit, library: &Library, context: &Context) -
 }
 
 fn report_conflict(visit: Visit, verb: &str, capture: &Running, outcome: &'static str) {
-    report::raise(
-        Rule::CaptureConflict,
-        Severity::Error,
-        visit.call.site(),
-        || {
-            Details::new(format!(
-                "a cuBLAS handle was {verb} during a graph capture, which breaks the capture"
-            ))
-            .with(visit.origin().does(format!("{verb} the handle")))
-            .with(capture.began.did("began the capture"))
-            .repaired(outcome)
-        },
-    );
+    visit.raise(Rule::CaptureConflict, Severity::Error, || {
+        Details::new(format!(
+            "a cuBLAS handle was {verb} during a graph capture, which breaks the capture"
+        ))
+        .with(visit.origin().does(format!("{verb} the handle")))
+        .with(capture.began.did("began the capture"))
+        .repaired(outcome)
+    });
 }
 
 pub fn destroy(visit: Visit) -> Status {
@@ -123,32 +118,27 @@ pub fn destroy(visit: Visit) -> Status {
     registry::bury(&handle, destroyed_by.clone());
 
     if is_in_use {
-        report::raise(
-            Rule::UseAfterDestroy,
-            Severity::Error,
-            visit.call.site(),
-            || {
-                Details::new(format!(
-                    "cuBLAS handle {:#x} was destroyed while another thread was using it",
-                    handle.address
-                ))
-                .with(visit.origin().does("destroyed it"))
-                .with(
-                    visit
-                        .thread
-                        .presence
-                        .other_compute(handle.address)
-                        .map(|call| call.did("was using it")),
-                )
-                .with(
-                    handle
-                        .created_by
-                        .as_ref()
-                        .map(|trace| trace.did("created it")),
-                )
-                .repaired("waited for the calls in flight")
-            },
-        );
+        visit.raise(Rule::UseAfterDestroy, Severity::Error, || {
+            Details::new(format!(
+                "cuBLAS handle {:#x} was destroyed while another thread was using it",
+                handle.address
+            ))
+            .with(visit.origin().does("destroyed it"))
+            .with(
+                visit
+                    .thread
+                    .presence
+                    .other_compute(handle.address)
+                    .map(|call| call.did("was using it")),
+            )
+            .with(
+                handle
+                    .created_by
+                    .as_ref()
+                    .map(|trace| trace.did("created it")),
+            )
+            .repaired("waited for the calls in flight")
+        });
     }
     if handle.context_ended_by().is_some() {
         validity::report_use_after_reset(

@@ -11,7 +11,7 @@ const OWN_SETTINGS: &str = "gives each thread the setting that it chose";
 /// The visiting setter changed `setting` while another thread was computing.
 #[cold]
 pub fn report_overlap(visit: Visit, handle: &Handle, setting: Setting) {
-    report::raise(Rule::HandleRace, Severity::Error, visit.call.site(), || {
+    visit.raise(Rule::HandleRace, Severity::Error, || {
         let label = setting.label();
         Details::new(format!("the {label} of cuBLAS handle {:#x} was changed while another thread was computing with it", handle.address))
             .with(visit.origin().does(format!("changed the {label}")))

@@ -10,7 +10,7 @@ use crate::guard::order::Context;
 use crate::guard::sharing::Lane;
 use crate::guard::sync::Mutex;
 use crate::guard::thread::Visit;
-use crate::report::{self, Details, Rule, Severity};
+use crate::report::{Details, Rule, Severity};
 use crate::vendor::{Library, SUCCESS};
 
 /// This many creations that each follow a destruction are churn.
@@ -38,7 +38,7 @@ pub fn take(visit: Visit, library: &Library, context: &Arc<Context>) -> Option<L
         ROUNDS.fetch_add(WAS_JUST_DESTROYED.swap(false, Relaxed).into(), Relaxed);
         return None;
     }
-    report::raise(Rule::HandleChurn, Severity::Note, visit.call.site(), || {
+    visit.raise(Rule::HandleChurn, Severity::Note, || {
         Details::new("cuBLAS handles are created and destroyed over and over, which is slow")
             .with(visit.origin().does("created one"))
             .repaired("reuses destroyed handles")

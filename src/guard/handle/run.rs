@@ -8,7 +8,7 @@ use super::scalar_cache::ScalarCache;
 use crate::guard::order::{Claim, Objection, Scratch, Stream};
 use crate::guard::sharing::{Admission, Member, Plan, Ticket, Values};
 use crate::guard::thread::Visit;
-use crate::report::{self, Details, Rule, Severity};
+use crate::report::{Details, Rule, Severity};
 use crate::vendor::Status;
 
 pub struct Run<'a> {
@@ -62,7 +62,7 @@ impl<'a> Run<'a> {
 
     pub fn raise(&mut self, rule: Rule, severity: Severity, describe: impl FnOnce() -> Details) {
         self.see_every_repeat();
-        report::raise(rule, severity, self.visit.call.site(), describe);
+        self.visit.raise(rule, severity, describe);
     }
 
     /// Without this, calls from the same line with the same handle, settings, context and

@@ -9,7 +9,7 @@ use crate::guard::sharing::{Lane, Value, Values};
 use crate::guard::sync::Mutex;
 use crate::guard::thread::Visit;
 use crate::os;
-use crate::report::{self, Details, Rule, Severity, Trace, is_repairing};
+use crate::report::{Details, Rule, Severity, Trace, is_repairing};
 use crate::table::{Role, Setting};
 use crate::vendor::{Library, Status, blas, driver};
 
@@ -45,23 +45,18 @@ fn report_use_after_destroy(
     destroyed_by: Option<&Trace>,
     created_by: Option<&Trace>,
 ) {
-    report::raise(
-        Rule::UseAfterDestroy,
-        Severity::Error,
-        visit.call.site(),
-        || {
-            let address = visit.call.argument(0);
-            let (deed, what) = match visit.call.entry.role {
-                Role::Destroy => ("destroyed twice", "destroyed it again"),
-                _ => ("used after it was destroyed", "used it"),
-            };
-            Details::new(format!("cuBLAS handle {address:#x} was {deed}"))
-                .with(visit.origin().does(what))
-                .with(destroyed_by.map(|trace| trace.did("destroyed it")))
-                .with(created_by.map(|trace| trace.did("created it")))
-                .refused("returned CUBLAS_STATUS_NOT_INITIALIZED")
-        },
-    );
+    visit.raise(Rule::UseAfterDestroy, Severity::Error, || {
+        let address = visit.call.argument(0);
+        let (deed, what) = match visit.call.entry.role {
+            Role::Destroy => ("destroyed twice", "destroyed it again"),
+            _ => ("used after it was destroyed", "used it"),
+        };
+        Details::new(format!("cuBLAS handle {address:#x} was {deed}"))
+            .with(visit.origin().does(what))
+            .with(destroyed_by.map(|trace| trace.did("destroyed it")))
+            .with(created_by.map(|trace| trace.did("created it")))
+            .refused("returned CUBLAS_STATUS_NOT_INITIALIZED")
+    });
 }
 
 /// A handle that the shim has not seen created may still be one.
@@ -79,18 +74,13 @@ fn adopt(visit: Visit, address: usize) -> Result<Arc<Handle>, Status> {
         .then(|| Values::read(library, address))
         .flatten()
     else {
-        report::raise(
-            Rule::InvalidHandle,
-            Severity::Error,
-            visit.call.site(),
-            || {
-                Details::new(format!(
-                    "{address:#x} was used as a cuBLAS handle, but is not one"
-                ))
-                .with(visit.origin().does("used it"))
-                .refused("returned CUBLAS_STATUS_NOT_INITIALIZED")
-            },
-        );
+        visit.raise(Rule::InvalidHandle, Severity::Error, || {
+            Details::new(format!(
+                "{address:#x} was used as a cuBLAS handle, but is not one"
+            ))
+            .with(visit.origin().does("used it"))
+            .refused("returned CUBLAS_STATUS_NOT_INITIALIZED")
+        });
         return Err(refuse(visit, library));
     };
     // Its context is unknown too, so the rules that need one do not apply.
@@ -103,30 +93,25 @@ fn adopt(visit: Visit, address: usize) -> Result<Arc<Handle>, Status> {
 }
 
 pub fn report_use_after_reset(visit: Visit, handle: &Handle, outcome: &'static str) {
-    report::raise(
-        Rule::UseAfterReset,
-        Severity::Error,
-        visit.call.site(),
-        || {
-            Details::new(format!(
-                "cuBLAS handle {:#x} was used after its context was reset or destroyed",
-                handle.address
-            ))
-            .with(visit.origin().does("used the handle"))
-            .with(
-                handle
-                    .context_ended_by()
-                    .map(|trace| trace.did("ended the context")),
-            )
-            .with(
-                handle
-                    .created_by
-                    .as_ref()
-                    .map(|trace| trace.did("created the handle")),
-            )
-            .repaired(outcome)
-        },
-    );
+    visit.raise(Rule::UseAfterReset, Severity::Error, || {
+        Details::new(format!(
+            "cuBLAS handle {:#x} was used after its context was reset or destroyed",
+            handle.address
+        ))
+        .with(visit.origin().does("used the handle"))
+        .with(
+            handle
+                .context_ended_by()
+                .map(|trace| trace.did("ended the context")),
+        )
+        .with(
+            handle
+                .created_by
+                .as_ref()
+                .map(|trace| trace.did("created the handle")),
+        )
+        .repaired(outcome)
+    });
 }
 
 /// Puts a new real handle behind the program's. The old one is never destroyed: that would free

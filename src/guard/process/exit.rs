@@ -214,15 +214,10 @@ fn enter_during_exit(visit: Visit) {
         }
     }
     if is_past_shutdown() && !is_in_library_teardown(visit.call) {
-        report::raise(
-            Rule::CallAtExit,
-            Severity::Warning,
-            visit.call.site(),
-            || {
-                Details::new("CUDA was called during exit, after it would have shut down")
-                    .with(visit.origin().does("called CUDA"))
-                    .repaired("kept CUDA alive, so the call really ran")
-            },
-        );
+        visit.raise(Rule::CallAtExit, Severity::Warning, || {
+            Details::new("CUDA was called during exit, after it would have shut down")
+                .with(visit.origin().does("called CUDA"))
+                .repaired("kept CUDA alive, so the call really ran")
+        });
     }
 }

@@ -3,7 +3,7 @@
 use crate::guard::thread::Visit;
 use crate::guard::thread::stack::ENOUGH;
 use crate::os::SpareStack;
-use crate::report::{self, Details, Rule, Severity};
+use crate::report::{Details, Rule, Severity};
 use crate::vendor::Status;
 
 const SPARE: usize = 2 * ENOUGH;
@@ -32,18 +32,13 @@ pub fn on_spare(visit: Visit, room: usize, run: &mut dyn FnMut() -> Status) -> S
 }
 
 fn report(visit: Visit, room: usize, needed: usize) {
-    report::raise(
-        Rule::SmallStack,
-        Severity::Warning,
-        visit.call.site(),
-        || {
-            Details::new(format!(
-                "CUDA needed {} KiB of stack, and the thread had {} KiB left",
-                needed >> 10,
-                room >> 10
-            ))
-            .with(visit.origin().does("called CUDA"))
-            .always_repaired("ran the call on a larger stack")
-        },
-    );
+    visit.raise(Rule::SmallStack, Severity::Warning, || {
+        Details::new(format!(
+            "CUDA needed {} KiB of stack, and the thread had {} KiB left",
+            needed >> 10,
+            room >> 10
+        ))
+        .with(visit.origin().does("called CUDA"))
+        .always_repaired("ran the call on a larger stack")
+    });
 }

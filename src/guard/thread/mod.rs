@@ -16,7 +16,7 @@ use shortcuts::Shortcuts;
 use stack::Stack;
 
 use crate::guard::order::Nearby;
-use crate::report::{self, Origin};
+use crate::report::{self, Details, Origin, Rule, Severity};
 use crate::table::{Entry, Family};
 use crate::vendor::locate::Callers;
 use crate::vendor::{Call, Library, Status, driver};
@@ -68,6 +68,12 @@ impl Visit<'_> {
             entry: self.call.entry,
             site: self.call.site(),
         }
+    }
+
+    /// Reports a finding about this call. Its repeats from the same site are folded.
+    #[inline]
+    pub fn raise(self, rule: Rule, severity: Severity, describe: impl FnOnce() -> Details) {
+        report::raise(rule, severity, self.call.site(), describe);
     }
 
     /// The library that the caller means.
