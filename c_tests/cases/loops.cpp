@@ -112,13 +112,21 @@ CASE(loop_of_launches_then_a_fault) {
 }
 
 // The stream is no argument of these launches, and their configuration stays at one address.
+static void launch_configured(cudaStream_t stream, const void *kernel, float *array) {
+  int count = 1;
+  float value = 1;
+  void *arguments[] = {&array, &count, &value};
+  const cudaLaunchConfig_t config = {1, 1, 0, stream, nullptr, 0};
+  cudaLaunchKernelExC(&config, kernel, arguments);
+}
+
 CASE(loop_of_configured_launches_then_a_destroyed_stream) {
   cudaStream_t stream = new_stream(), destroyed = new_stream();
   float *array = new_array(1, 0);
   OK(cudaStreamDestroy(destroyed));
   for (int i = 0; i <= Doubling::kRepeats; i++) {
     const bool is_last = i == Doubling::kRepeats;
-    launch_configured(is_last ? destroyed : stream, array, false);
+    launch_configured(is_last ? destroyed : stream, fill_kernel(), array);
     EXPECT(cudaGetLastError() == (is_last ? cudaErrorInvalidResourceHandle : cudaSuccess));
   }
   EXPECT(read_device(array) == 1);
@@ -129,7 +137,7 @@ CASE(loop_of_configured_launches_then_another_kernel_faults) {
   float *array = new_array(1, 0);
   for (int i = 0; i <= Doubling::kRepeats; i++) {
     OK(cudaStreamSynchronize(stream));
-    launch_configured(stream, array, i == Doubling::kRepeats);
+    launch_configured(stream, i == Doubling::kRepeats ? wild_write_kernel() : fill_kernel(), array);
   }
   EXPECT(cudaStreamSynchronize(stream) == cudaErrorIllegalAddress);
 }

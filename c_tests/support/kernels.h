@@ -25,8 +25,9 @@ void launch_fill(cudaStream_t stream, float *array, int count, float value);
 /* Spins until flags->openings reaches `opening`. */
 void launch_gate(cudaStream_t stream, struct GateFlags *flags, int opening);
 void launch_wild_write(cudaStream_t stream, float *array);
-/* Through cudaLaunchKernelExC: sets array[0] to 1, or else makes the wild write. */
-void launch_configured(cudaStream_t stream, float *array, int is_wild);
+/* For the runtime's functions that take a kernel. */
+const void *fill_kernel(void);
+const void *wild_write_kernel(void);
 #ifdef __cplusplus
 }
 #endif

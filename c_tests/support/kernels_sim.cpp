@@ -62,10 +62,6 @@ void launch_gate(cudaStream_t stream, GateFlags *flags, int opening) { launch(ga
 
 void launch_wild_write(cudaStream_t stream, float *array) { launch(wild_write, stream, array); }
 
-void launch_configured(cudaStream_t stream, float *array, int is_wild) {
-  int count = 1;
-  float value = 1;
-  void *arguments[] = {&array, &count, &value};
-  const cudaLaunchConfig_t config = {1, 1, 0, stream, nullptr, 0};
-  cudaLaunchKernelExC(&config, is_wild ? (const void *)wild_write : (const void *)fill, arguments);
-}
+const void *fill_kernel() { return reinterpret_cast<const void *>(fill); }
+
+const void *wild_write_kernel() { return reinterpret_cast<const void *>(wild_write); }
