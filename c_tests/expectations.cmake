@@ -117,6 +117,8 @@ expect(workspace_on_two_handles_and_one_stream           passes passes passes si
 expect(workspace_ordered_by_events                       passes passes passes silent BUILDS static)
 expect(workspace_ordered_through_other_streams           passes passes passes silent BUILDS per_thread)
 expect(workspace_ordered_by_the_legacy_stream            passes passes passes silent BUILDS per_thread)
+expect(workspace_ordered_by_a_memset_on_the_legacy_stream passes passes passes silent BUILDS per_thread)
+expect(workspace_handed_on_by_a_memory_pool              passes passes passes silent BUILDS static)
 expect(workspace_ordered_by_the_host                     passes passes passes silent BUILDS per_thread)
 expect(workspace_ordered_by_an_event_on_the_null_stream  passes passes passes silent BUILDS per_thread)
 expect(workspace_ordered_by_capture_edges                passes passes passes silent BUILDS static)
@@ -315,7 +317,14 @@ expect(a_handle_for_each_device                          passes passes passes si
 expect(workspace_ordered_by_driver_events                passes passes passes silent)
 expect(workspace_ordered_by_a_value                      passes passes passes silent)
 expect(earlier_choice_waits_for_a_value                  passes passes passes silent)
+expect(earlier_choice_blocked_by_a_built_graph           passes passes passes silent)
 expect(driver_stream_used_after_destroy                  fails  passes any    destroyed-stream/error)
+
+# cases/modules.cpp
+expect(suspect_of_an_unloaded_module                     passes passes passes device-fault/error/none
+  HOLDS "kernels::wild_write")
+expect(loop_of_launches_then_an_unload_and_a_fault       passes passes passes device-fault/error/none
+  HOLDS "kernels::fill" BUILDS static)
 
 if(UNIX)
   set(program loading)

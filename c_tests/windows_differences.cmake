@@ -45,7 +45,8 @@ on_windows("${static_runtime}"  -      -      -      silent
   kernel_faults_between_innocent_ones faulting_kernel_named_exactly loop_of_launches_then_a_fault
   loop_then_stream_destroyed loop_of_launches_then_stream_destroyed recycled_handles_count_as_free_memory
   loop_of_configured_launches_then_a_destroyed_stream loop_of_configured_launches_then_another_kernel_faults
-  loop_of_graph_launches_then_a_destroyed_stream
+  loop_of_graph_launches_then_a_destroyed_stream suspect_of_an_unloaded_module
+  loop_of_launches_then_an_unload_and_a_fault
   loop_of_queries_then_stream_destroyed stream_destroyed_after_thousands_of_others)
 
 # So are calls to the driver hidden.

@@ -51,6 +51,36 @@ CASE(earlier_choice_waits_for_a_value) {
   OK(cuStreamSynchronize(alice.stream));
 }
 
+// With a host node that waits for `flag`, if there is one.
+static CUgraphExec build_graph(volatile cuuint32_t *flag) {
+  CUgraph graph;
+  CUgraphNode node;
+  CUgraphExec executable;
+  const CUDA_HOST_NODE_PARAMS host = {
+      [](void *flag) { wait_until([&] { return *static_cast<volatile cuuint32_t *>(flag) != 0; }); },
+      const_cast<cuuint32_t *>(flag)};
+  OK(cuGraphCreate(&graph, 0));
+  if (flag) OK(cuGraphAddHostNode(&node, graph, nullptr, 0, &host));
+  OK(cuGraphInstantiate(&executable, graph, 0));
+  return executable;
+}
+
+// No capture shows that the last graph may wait, and the line that launches it has launched others.
+CASE(earlier_choice_blocked_by_a_built_graph) {
+  SharedHandle shared;
+  Party &alice = shared.alice, &bob = shared.bob;
+  volatile cuuint32_t *flag = new_flag();
+  shared.choose_stream(alice);
+  shared.compute(alice);
+  shared.choose_stream(bob);
+  for (int i = 0; i <= Doubling::kRepeats; i++) {
+    OK(cuGraphLaunch(build_graph(i == Doubling::kRepeats ? flag : nullptr), alice.stream));
+  }
+  alice.run([&] { EXPECT(computes(shared.handle, alice.gemm, bob.stream, 9)); });
+  *flag = 1;
+  OK(cuStreamSynchronize(alice.stream));
+}
+
 CASE(driver_stream_used_after_destroy) {
   Gemm gemm;
   cublasHandle_t handle = new_handle();

@@ -156,6 +156,30 @@ CASE(workspace_ordered_by_the_legacy_stream) {
   users.open_and_expect_right();
 }
 
+CASE(workspace_ordered_by_a_memset_on_the_legacy_stream) {
+  WorkspaceUsers users(cudaStreamDefault);
+  float *unrelated = new_array(1, 0);
+  users.hold_both();
+  users.use(0);
+  OK(cudaMemsetAsync(unrelated, 0, sizeof *unrelated, cudaStreamLegacy));
+  users.use(1);
+  users.open_and_expect_right();
+}
+
+// The pool hands the first stream's buffer to the second, and orders the two by itself.
+CASE(workspace_handed_on_by_a_memory_pool) {
+  WorkspaceUsers users;
+  OK(cudaMallocAsync(&users.buffer, kWorkspaceBytes, users.streams[0]));
+  const char *first = users.buffer;
+  users.hold_both();
+  users.use(0);
+  OK(cudaFreeAsync(users.buffer, users.streams[0]));
+  OK(cudaMallocAsync(&users.buffer, kWorkspaceBytes, users.streams[1]));
+  users.use(1);
+  users.open_and_expect_right();
+  SKIP_UNLESS(users.buffer == first);
+}
+
 CASE(workspace_ordered_by_the_host) {
   WorkspaceUsers users(cudaStreamDefault);
   cudaStream_t first = users.streams[0];

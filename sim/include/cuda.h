@@ -33,6 +33,7 @@ typedef uint64_t cuuint64_t;
 typedef struct CUctx_st *CUcontext;
 typedef struct CUstream_st *CUstream;
 typedef struct CUevent_st *CUevent;
+typedef struct CUmod_st *CUmodule;
 typedef struct CUfunc_st *CUfunction;
 typedef struct CUkern_st *CUkernel;
 typedef struct CUgraph_st *CUgraph;
@@ -41,6 +42,10 @@ typedef struct CUgraphExec_st *CUgraphExec;
 typedef struct CUctxCreateParams_st CUctxCreateParams;
 typedef struct CUgraphEdgeData_st CUgraphEdgeData;
 typedef void (*CUhostFn)(void *data);
+typedef struct {
+  CUhostFn fn;
+  void *userData;
+} CUDA_HOST_NODE_PARAMS;
 
 #define CU_STREAM_LEGACY ((CUstream)0x1)
 #define CU_STREAM_PER_THREAD ((CUstream)0x2)
@@ -203,6 +208,9 @@ SIM_API CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned g
                                 CUstream stream, void **args, void **extra);
 SIM_API CUresult cuFuncGetName(const char **name, CUfunction function);
 SIM_API CUresult cuKernelGetName(const char **name, CUkernel kernel);
+SIM_API CUresult cuModuleLoadData(CUmodule *module, const void *image);
+SIM_API CUresult cuModuleGetFunction(CUfunction *function, CUmodule module, const char *name);
+SIM_API CUresult cuModuleUnload(CUmodule module);
 
 SIM_API CUresult cuStreamBeginCapture(CUstream stream, CUstreamCaptureMode mode);
 SIM_API CUresult cuStreamEndCapture(CUstream stream, CUgraph *graph);
@@ -211,6 +219,9 @@ SIM_API CUresult cuStreamGetCaptureInfo(CUstream stream, CUstreamCaptureStatus *
                                         CUgraph *graph, const CUgraphNode **tails, const CUgraphEdgeData **edges,
                                         size_t *tail_count);
 SIM_API CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode *mode);
+SIM_API CUresult cuGraphCreate(CUgraph *graph, unsigned flags);
+SIM_API CUresult cuGraphAddHostNode(CUgraphNode *node, CUgraph graph, const CUgraphNode *after, size_t count,
+                                    const CUDA_HOST_NODE_PARAMS *host);
 SIM_API CUresult cuGraphGetNodes(CUgraph graph, CUgraphNode *nodes, size_t *count);
 SIM_API CUresult cuGraphInstantiate(CUgraphExec *executable, CUgraph graph, unsigned long long flags);
 SIM_API CUresult cuGraphLaunch(CUgraphExec executable, CUstream stream);

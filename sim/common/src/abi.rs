@@ -112,6 +112,13 @@ macro_rules! c_str {
     };
 }
 
+/// `CUDA_HOST_NODE_PARAMS`.
+#[repr(C)]
+pub struct HostNode {
+    pub function: HostFunction,
+    pub data: usize,
+}
+
 /// `CUlaunchConfig`. Attributes are ignored.
 #[repr(C)]
 pub struct LaunchConfig {

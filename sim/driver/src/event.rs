@@ -40,11 +40,7 @@ pub fn make_stream_wait(stream: usize, event: usize) -> Result {
             state
                 .forbid_capture_of(stream)
                 .map_err(|_| error::STREAM_CAPTURE_ISOLATION)?;
-            let work = Arc::new(move || {
-                ticket.wait();
-                0
-            });
-            state.enqueue(stream, work).map(drop)
+            state.enqueue_wait(stream, ticket)
         }
     }
 }

@@ -6,8 +6,8 @@ use crate::kernel::{self, Function};
 use crate::memory::{self, Kind};
 use crate::objects::Mode;
 use crate::stream::{self, named};
-use crate::{capture, event, graph, lifetime, process, state};
-use sim_common::abi::{Array, DefaultStream, HostFunction, LaunchConfig, Out, Text};
+use crate::{capture, event, graph, lifetime, module, pool, process, state};
+use sim_common::abi::{Array, DefaultStream, HostFunction, HostNode, LaunchConfig, Out, Text};
 use sim_common::client::DEVICE_COUNT;
 use sim_common::error::{self, Code, Result, require, status_of};
 use sim_common::exports;
@@ -91,12 +91,12 @@ exports! {
         pointer.set(memory::allocate(Kind::Managed, bytes)?)
     }
     fn cuMemAllocAsync | cuMemAllocAsync_ptsz [default] (pointer: Out<usize>, bytes: usize, stream: usize) {
-        pointer.set(memory::allocate_for_stream(named(stream, default), bytes)?)
+        pointer.set(pool::allocate(named(stream, default), bytes)?)
     }
     fn cuMemFree_v2(pointer: usize) { memory::free(pointer, false) }
     fn cuMemFreeHost(pointer: usize) { memory::free(pointer, true) }
     fn cuMemFreeAsync | cuMemFreeAsync_ptsz [default] (pointer: usize, stream: usize) {
-        memory::free_in_stream_order(named(stream, default), pointer)
+        pool::free(named(stream, default), pointer)
     }
     fn cuMemGetInfo_v2(free: Out<usize>, total: Out<usize>) {
         free.set_if_wanted(memory::free_bytes(context::current()?.device));
@@ -172,7 +172,7 @@ exports! {
     fn cuEventQuery(event: usize) { event::query(event) }
     fn cuEventSynchronize(event: usize) { event::synchronize(event) }
     fn cuLaunchHostFunc | cuLaunchHostFunc_ptsz [default] (stream: usize, function: HostFunction, data: usize) {
-        kernel::launch_host_function(named(stream, default), function, data)
+        stream::submit(named(stream, default), kernel::host_work(function, data))
     }
     fn cuLaunchKernel | cuLaunchKernel_ptsz [default] (
         function: Option<&'static Function>,
@@ -188,11 +188,16 @@ exports! {
         launch(function, config.grid, config.block, named(config.stream, default), arguments)
     }
     fn cuFuncGetName(name: Out<Text>, function: Option<&'static Function>) {
-        name.set(Text::of(&function.ok_or(error::INVALID_VALUE)?.name))
+        name.set(Text::of(function.ok_or(error::INVALID_VALUE)?.name()))
     }
     fn cuKernelGetName(name: Out<Text>, kernel: Option<&'static Function>) {
-        name.set(Text::of(&kernel.ok_or(error::INVALID_VALUE)?.name))
+        name.set(Text::of(kernel.ok_or(error::INVALID_VALUE)?.name()))
     }
+    fn cuModuleLoadData(module: Out<usize>, _image: usize) { module.set(module::load()?) }
+    fn cuModuleGetFunction(function: Out<&'static Function>, module: usize, name: Text) {
+        function.set(module::function(module, name.get())?)
+    }
+    fn cuModuleUnload(module: usize) { module::unload(module) }
 }
 
 fn launch(
@@ -261,6 +266,12 @@ exports! {
     fn cuThreadExchangeStreamCaptureMode(mode: &mut i32) {
         *mode = capture::THREAD_MODE.replace(Mode::parse(*mode)?) as i32;
         Ok(())
+    }
+    fn cuGraphCreate(graph: Out<usize>, _flags: u32) { graph.set(state::lock().graphs.insert([].into())) }
+    fn cuGraphAddHostNode(node: Out<usize>, graph: usize, _after: usize, _count: usize, host: Option<&HostNode>) {
+        let host = host.ok_or(error::INVALID_VALUE)?;
+        graph::append(graph, kernel::host_work(host.function, host.data))?;
+        node.set(0)
     }
     fn cuGraphGetNodes(graph: usize, nodes: usize, count: &mut usize) {
         let graph = graph::nodes(graph)?;

@@ -16,11 +16,7 @@ pub extern "C" fn simCreateFunction(
 ) -> &'static Function {
     // SAFETY: the C contract.
     let argument_sizes = unsafe { sizes.to_vec(count) };
-    Box::leak(Box::new(Function {
-        name: name.get().into(),
-        body,
-        argument_sizes,
-    }))
+    Function::new(name.get(), body, argument_sizes)
 }
 
 #[unsafe(no_mangle)]

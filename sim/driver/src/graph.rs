@@ -1,6 +1,6 @@
 //! Beginning and ending a capture, and its graph, which runs its nodes one by one in their order.
 
-use crate::objects::{Capture, Clock, Graph, Mode, Position};
+use crate::objects::{Capture, Clock, Graph, Mode, Position, Work};
 use crate::{process, state, stream};
 use sim_common::error::{self, Result, require};
 use std::sync::Arc;
@@ -90,6 +90,12 @@ pub fn nodes(handle: usize) -> Result<Graph> {
         .get(handle)
         .cloned()
         .map_err(|_| error::INVALID_VALUE)
+}
+
+pub fn append(handle: usize, node: Work) -> Result {
+    let longer = nodes(handle)?.iter().cloned().chain([node]).collect();
+    *state::lock().graphs.get(handle)? = longer;
+    Ok(())
 }
 
 pub fn launch(handle: usize, stream: usize) -> Result {

@@ -1,23 +1,48 @@
 //! Kernels and host functions.
 
+use crate::objects::Work;
 use crate::{faults, stream};
 use sim_common::abi::{Array, HostFunction, KernelBody};
 use sim_common::error::Result;
-use std::ffi::CString;
+use sim_common::os;
+use std::ffi::{CStr, CString};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 /// Both a `CUfunction` and a `CUkernel`.
 pub struct Function {
-    pub name: CString,
-    pub body: KernelBody,
-    pub argument_sizes: Vec<usize>,
+    name: CString,
+    body: KernelBody,
+    argument_sizes: Vec<usize>,
+    is_unloaded: AtomicBool,
 }
 
 impl Function {
+    pub fn new(name: &CStr, body: KernelBody, argument_sizes: Vec<usize>) -> &'static Self {
+        Box::leak(Box::new(Self {
+            name: name.into(),
+            body,
+            argument_sizes,
+            is_unloaded: AtomicBool::new(false),
+        }))
+    }
+
+    /// Crashes once the function has been unloaded, as the handle would then dangle.
+    pub fn name(&self) -> &CStr {
+        if self.is_unloaded.load(Relaxed) {
+            os::crash();
+        }
+        &self.name
+    }
+
+    pub fn unload(&self) {
+        self.is_unloaded.store(true, Relaxed);
+    }
+
     /// # Safety
     /// `arguments` holds the address of each argument.
     pub unsafe fn launch(&'static self, stream: usize, arguments: Array<usize>) -> Result {
-        faults::wait_if_held(&self.name);
+        faults::wait_if_held(self.name());
         let copy = |(address, &bytes): (usize, &usize)| {
             // The element type aligns the copy for any argument.
             let mut copy = vec![0u128; bytes.div_ceil(size_of::<u128>())];
@@ -42,10 +67,9 @@ impl Function {
     }
 }
 
-pub fn launch_host_function(stream: usize, function: HostFunction, data: usize) -> Result {
-    let work = move || {
+pub fn host_work(function: HostFunction, data: usize) -> Work {
+    Arc::new(move || {
         function(data);
         0
-    };
-    stream::submit(stream, Arc::new(work))
+    })
 }

@@ -6,7 +6,7 @@ use sim_common::client::DEVICE_COUNT;
 use sim_common::error::{self, Result, require};
 use sim_common::os;
 use std::collections::BTreeMap;
-use std::sync::{Arc, RwLock};
+use std::sync::RwLock;
 
 pub const DEVICE_BYTES: usize = 80 << 30;
 const GRANULE: usize = 2 << 20;
@@ -75,7 +75,7 @@ impl Memory {
     }
 }
 
-fn allocate_in(context: &'static Context, kind: Kind, bytes: usize) -> Result<usize> {
+pub fn allocate_in(context: &'static Context, kind: Kind, bytes: usize) -> Result<usize> {
     require(bytes > 0, error::INVALID_VALUE)?;
     let backing = os::map(bytes, true).ok_or(error::OUT_OF_MEMORY)?;
     let mut memory = MEMORY.write().unwrap();
@@ -113,15 +113,7 @@ pub fn allocate(kind: Kind, bytes: usize) -> Result<usize> {
     allocate_in(context, kind, bytes)
 }
 
-pub fn allocate_for_stream(stream: usize, bytes: usize) -> Result<usize> {
-    allocate_in(
-        stream::inspect(stream, |stream| stream.context)?,
-        Kind::Device,
-        bytes,
-    )
-}
-
-fn freeable(start: usize, pinned: bool) -> Result<Allocation> {
+pub fn freeable(start: usize, pinned: bool) -> Result<Allocation> {
     let matches =
         |found: &Allocation| found.start == start && (found.kind == Kind::Pinned) == pinned;
     find(start).filter(matches).ok_or(error::INVALID_VALUE)
@@ -135,25 +127,12 @@ pub fn free(start: usize, pinned: bool) -> Result {
     state::lock().potentially_unsafe_call()?;
     stream::drain(context);
     context.surface_fault()?;
-    MEMORY.write().unwrap().release(start);
+    release(start);
     Ok(())
 }
 
-pub fn free_in_stream_order(stream: usize, start: usize) -> Result {
-    freeable(start, false)?;
-    // A graph may be replayed, so memory freed in one lasts as long as its context.
-    let captured = {
-        let mut state = state::lock();
-        let handle = state.resolve(stream)?;
-        state.capture_of(handle).is_some()
-    };
-    let work = move || {
-        if !captured {
-            MEMORY.write().unwrap().release(start);
-        }
-        0
-    };
-    stream::submit(stream, Arc::new(work))
+pub fn release(start: usize) {
+    MEMORY.write().unwrap().release(start);
 }
 
 pub fn free_all(context: &Context) {

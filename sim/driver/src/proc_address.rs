@@ -102,6 +102,8 @@ const ENTRIES: &[Entry] = entries! {
     6000 cuGetErrorString;
     11030 cuGetProcAddress;
     12000 cuGetProcAddress_v2;
+    10000 cuGraphAddHostNode;
+    10000 cuGraphCreate;
     10000 cuGraphDestroy;
     10000 cuGraphExecDestroy;
     10000 cuGraphGetNodes;
@@ -131,6 +133,9 @@ const ENTRIES: &[Entry] = entries! {
     3020 cuMemcpyHtoDAsync_v2 cuMemcpyHtoDAsync_v2_ptsz;
     3020 cuMemsetD8_v2 cuMemsetD8_v2_ptds;
     3020 cuMemsetD8Async cuMemsetD8Async_ptsz;
+    2000 cuModuleGetFunction;
+    2000 cuModuleLoadData;
+    2000 cuModuleUnload;
     7000 cuPointerGetAttributes;
     10010 cuStreamBeginCapture_v2 cuStreamBeginCapture_v2_ptsz;
     2000 cuStreamCreate;

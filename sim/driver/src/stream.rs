@@ -9,7 +9,7 @@ use sim_common::abi::DefaultStream;
 use sim_common::error::{self, Result, require};
 use sim_common::os::{self, ThreadEnd};
 use std::ffi::c_void;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 pub const LEGACY: usize = 1;
 pub const PER_THREAD: usize = 2;
@@ -107,6 +107,14 @@ impl State {
             predecessors.iter().for_each(Ticket::wait);
             context.execute(|| work());
         }))
+    }
+
+    pub fn enqueue_wait(&mut self, handle: usize, ticket: Ticket) -> Result {
+        let work = Arc::new(move || {
+            ticket.wait();
+            0
+        });
+        self.enqueue(handle, work).map(drop)
     }
 
     fn retire(&mut self, handle: usize) {
