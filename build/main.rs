@@ -77,6 +77,21 @@ impl<'a> Row<'a> {
     }
 }
 
+/// `name` is without its prefix, as the runtime and the driver have it alike.
+fn may_add_synchronizing_node(name: &str) -> bool {
+    matches!(
+        name.strip_prefix("GraphAdd"),
+        Some(
+            "Node"
+                | "HostNode"
+                | "BatchMemOpNode"
+                | "EventRecordNode"
+                | "EventWaitNode"
+                | "ExternalSemaphoresWaitNode"
+        )
+    )
+}
+
 fn is_for_windows() -> bool {
     env::var_os("CARGO_CFG_WINDOWS").is_some()
 }

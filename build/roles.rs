@@ -1,6 +1,6 @@
 //! Which functions of the table the shim intercepts, and as which `Role` of `src/table.rs`.
 
-use crate::{Row, is_for_windows, windows};
+use crate::{Row, is_for_windows, may_add_synchronizing_node, windows};
 
 /// `None` leaves the function alone.
 pub fn role(row: &Row) -> Option<String> {
@@ -67,7 +67,7 @@ fn common(name: &str) -> Option<&'static str> {
         "StreamEndCapture" => "EndCapture",
         "EventRecord" | "EventRecordWithFlags" => "EventRecord",
         "EventSynchronize" | "EventQuery" => "EventWait",
-        "EventDestroy" => "EventDestroy",
+        "EventDestroy" => "EventForget",
         _ => return None,
     })
 }
@@ -86,10 +86,8 @@ fn driver(name: &str, kinds: &str) -> Option<&'static str> {
         | "ModuleLoadData"
         | "ModuleLoadDataEx" => "Plain",
         "MemGetInfo" => "MemoryInfo",
-        "GraphAddHostNode"
-        | "GraphAddBatchMemOpNode"
-        | "GraphAddExternalSemaphoresWaitNode"
-        | "GraphAddNode" => "GraphBlock",
+        _ if may_add_synchronizing_node(name) => "GraphSync",
+        "CtxRecordEvent" | "GreenCtxRecordEvent" => "EventForget",
         "CtxSynchronize" => "ContextWait",
         "CtxDestroy" => "ContextEnd(Ending::Destroy)",
         "DevicePrimaryCtxReset" => "ContextEnd(Ending::Reset)",

@@ -3,7 +3,7 @@
 
 use std::fmt::Write;
 
-use crate::Row;
+use crate::{Row, may_add_synchronizing_node};
 
 /// The arguments of runtime functions that the table cannot give as words, but that are words here.
 pub fn kinds(symbol: &str, kinds: &str) -> Option<String> {
@@ -36,7 +36,8 @@ pub fn runtime_role(name: &str, kinds: &str) -> Option<&'static str> {
         "GraphLaunch" => "Launch(Launch::Graph)",
         "WaitExternalSemaphoresAsync" => "Block",
         "ExecutionCtxStreamCreate" => "GreenStream",
-        "GraphAddHostNode" | "GraphAddExternalSemaphoresWaitNode" | "GraphAddNode" => "GraphBlock",
+        "ExecutionCtxRecordEvent" => "EventForget",
+        _ if may_add_synchronizing_node(name) => "GraphSync",
         "MemGetInfo" => "MemoryInfo",
         "StreamUpdateCaptureDependencies"
         | "MemcpyBatchAsync"

@@ -53,7 +53,7 @@ set(support support/case.cpp support/threads.cpp ${kernels} support/device.cpp s
 set(stream_cases cases/exit.cpp cases/lifetimes.cpp cases/per_thread_stream.cpp cases/workspaces.cpp)
 set(handle_cases cases/capture.cpp cases/device_faults.cpp cases/entry_points.cpp cases/handle_counts.cpp
   cases/lanes.cpp cases/legacy_api.cpp cases/loops.cpp cases/scalars.cpp cases/settings.cpp cases/sharing.cpp
-  cases/stacks.cpp cases/thread_ends.cpp cases/workspace_loops.cpp)
+  cases/host_waits.cpp cases/stacks.cpp cases/thread_ends.cpp cases/workspace_loops.cpp)
 if(NOT CUWARDEN_GPU)
   list(APPEND handle_cases cases/scarcity.cpp)
 endif()
@@ -64,7 +64,7 @@ endif()
 add_objects(main support/main.cpp)
 add_objects(support ${support})
 add_objects(core ${stream_cases} ${handle_cases})
-add_objects(driver cases/contexts.cpp cases/driver_api.cpp cases/modules.cpp)
+add_objects(driver cases/contexts.cpp cases/driver_api.cpp cases/hidden_order.cpp cases/modules.cpp)
 add_objects(others cases/other_libraries.cpp)
 add_objects(per_thread ${support} ${stream_cases})
 target_compile_definitions(per_thread PRIVATE CUDA_API_PER_THREAD_DEFAULT_STREAM=1)

@@ -43,10 +43,15 @@ expect(stream_handed_to_a_thread_that_chose_another      passes passes passes ha
 expect(task_moves_between_threads                        passes passes passes silent)
 expect(choice_ends_with_its_thread                       passes passes passes silent)
 expect(earlier_choice_destroyed                          passes passes passes silent BUILDS static)
+
+# cases/host_waits.cpp
 expect(earlier_choice_blocked_by_a_host_function         passes passes passes silent BUILDS static)
 expect(last_choice_blocked_by_a_host_function            passes passes passes silent)
 expect(earlier_null_stream_waits_for_a_blocked_stream    passes passes passes silent)
 expect(earlier_choice_blocked_by_a_graph                 passes passes passes silent)
+expect(earlier_choice_has_a_graph_that_waits_for_an_event passes passes passes silent BUILDS static)
+expect(earlier_choice_waits_for_an_event_that_a_graph_recorded_again passes passes passes silent BUILDS static)
+expect(earlier_choice_waits_for_memory_from_a_pool       passes passes passes silent BUILDS static)
 
 # cases/settings.cpp
 expect(every_setting_set_during_a_call                   fails  passes fails  handle-race/error/repaired)
@@ -319,6 +324,17 @@ expect(workspace_ordered_by_a_value                      passes passes passes si
 expect(earlier_choice_waits_for_a_value                  passes passes passes silent)
 expect(earlier_choice_blocked_by_a_built_graph           passes passes passes silent)
 expect(driver_stream_used_after_destroy                  fails  passes any    destroyed-stream/error)
+
+# cases/hidden_order.cpp
+expect(workspace_ordered_by_a_captured_wait              passes passes passes silent BUILDS static)
+expect(workspace_ordered_by_a_captured_recording         passes passes passes silent BUILDS static)
+expect(workspace_ordered_by_a_wait_node                  passes passes passes silent)
+expect(workspace_ordered_by_a_record_node                passes passes passes silent)
+expect(workspace_ordered_by_a_value_that_a_graph_waits_for passes passes passes silent)
+expect(workspace_not_ordered_by_a_graph_of_kernels       fails  passes fails  workspace-race/error/repaired)
+expect(workspace_ordered_by_an_event_of_the_whole_context passes passes passes silent)
+expect(workspace_ordered_by_an_event_that_a_launch_records passes passes passes silent BUILDS static)
+expect(workspace_not_ordered_by_a_launch_with_other_attributes fails passes fails workspace-race/error/repaired)
 
 # cases/modules.cpp
 expect(suspect_of_an_unloaded_module                     passes passes passes device-fault/error/none

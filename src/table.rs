@@ -92,8 +92,8 @@ pub enum Role {
     Launch(Launch),
     /// Queues a wait for something that the shim cannot see, such as a host function.
     Block,
-    /// Adds such a wait to a graph, or may.
-    GraphBlock,
+    /// Adds such a wait to a graph, or a wait for an event or a recording of one; or may.
+    GraphSync,
     StreamCreate,
     StreamDestroy,
     /// On success, all that the stream held has finished.
@@ -104,7 +104,8 @@ pub enum Role {
     EventRecord,
     /// On success, the event has happened.
     EventWait,
-    EventDestroy,
+    /// Destroys the event, or records it in a way that is not followed.
+    EventForget,
     Allocate,
     MemoryInfo,
     /// May order work in a way that the shim does not follow, as freeing memory does.

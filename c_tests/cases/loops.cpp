@@ -112,14 +112,6 @@ CASE(loop_of_launches_then_a_fault) {
 }
 
 // The stream is no argument of these launches, and their configuration stays at one address.
-static void launch_configured(cudaStream_t stream, const void *kernel, float *array) {
-  int count = 1;
-  float value = 1;
-  void *arguments[] = {&array, &count, &value};
-  const cudaLaunchConfig_t config = {1, 1, 0, stream, nullptr, 0};
-  cudaLaunchKernelExC(&config, kernel, arguments);
-}
-
 CASE(loop_of_configured_launches_then_a_destroyed_stream) {
   cudaStream_t stream = new_stream(), destroyed = new_stream();
   float *array = new_array(1, 0);

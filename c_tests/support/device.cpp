@@ -120,12 +120,33 @@ void Doubling::loop() {
   for (int i = 0; i < kRepeats; i++) OK(once());
 }
 
-cudaGraphExec_t end_capture_and_launch(cudaStream_t stream) {
+cudaError_t launch_configured(cudaStream_t stream, const void *kernel, float *array, cudaLaunchAttribute *attributes,
+                              unsigned attribute_count) {
+  int count = 1;
+  float value = 1;
+  void *arguments[] = {&array, &count, &value};
+  const cudaLaunchConfig_t config = {1, 1, 0, stream, attributes, attribute_count};
+  return cudaLaunchKernelExC(&config, kernel, arguments);
+}
+
+static cudaGraphExec_t end_capture(cudaStream_t stream) {
   cudaGraph_t graph;
   cudaGraphExec_t executable;
   OK(cudaStreamEndCapture(stream, &graph));
   OK(cudaGraphInstantiate(&executable, graph, 0));
   OK(cudaGraphDestroy(graph));
+  return executable;
+}
+
+cudaGraphExec_t graph_of(const std::function<void(cudaStream_t)> &queue) {
+  cudaStream_t stream = new_stream();
+  OK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+  queue(stream);
+  return end_capture(stream);
+}
+
+cudaGraphExec_t end_capture_and_launch(cudaStream_t stream) {
+  cudaGraphExec_t executable = end_capture(stream);
   OK(cudaGraphLaunch(executable, stream));
   return executable;
 }

@@ -79,5 +79,11 @@ struct Doubling {
   static constexpr float kTwo = 2;
 };
 
+// Through cudaLaunchKernelExC, with the arguments that make the fill kernel set array[0] to 1.
+cudaError_t launch_configured(cudaStream_t stream, const void *kernel, float *array,
+                              cudaLaunchAttribute *attributes = nullptr, unsigned attribute_count = 0);
+
+// What `queue` gives to a stream, as a graph.
+cudaGraphExec_t graph_of(const std::function<void(cudaStream_t)> &queue);
 // Ends the capture on `stream`, and launches the graph there.
 cudaGraphExec_t end_capture_and_launch(cudaStream_t stream);

@@ -200,6 +200,7 @@ SIM_API CUresult cuEventCreate(CUevent *event, unsigned flags);
 SIM_API CUresult cuEventDestroy(CUevent event);
 SIM_API CUresult cuEventRecord(CUevent event, CUstream stream);
 SIM_API CUresult cuEventRecordWithFlags(CUevent event, CUstream stream, unsigned flags);
+SIM_API CUresult cuCtxRecordEvent(CUcontext context, CUevent event);
 SIM_API CUresult cuEventQuery(CUevent event);
 SIM_API CUresult cuEventSynchronize(CUevent event);
 SIM_API CUresult cuLaunchHostFunc(CUstream stream, CUhostFn function, void *data);
@@ -222,6 +223,10 @@ SIM_API CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode *mode);
 SIM_API CUresult cuGraphCreate(CUgraph *graph, unsigned flags);
 SIM_API CUresult cuGraphAddHostNode(CUgraphNode *node, CUgraph graph, const CUgraphNode *after, size_t count,
                                     const CUDA_HOST_NODE_PARAMS *host);
+SIM_API CUresult cuGraphAddEventWaitNode(CUgraphNode *node, CUgraph graph, const CUgraphNode *after, size_t count,
+                                         CUevent event);
+SIM_API CUresult cuGraphAddEventRecordNode(CUgraphNode *node, CUgraph graph, const CUgraphNode *after, size_t count,
+                                           CUevent event);
 SIM_API CUresult cuGraphGetNodes(CUgraph graph, CUgraphNode *nodes, size_t *count);
 SIM_API CUresult cuGraphInstantiate(CUgraphExec *executable, CUgraph graph, unsigned long long flags);
 SIM_API CUresult cuGraphLaunch(CUgraphExec executable, CUstream stream);

@@ -51,11 +51,23 @@ typedef struct dim3 {
 #endif
 } dim3;
 
+typedef enum { cudaLaunchAttributeProgrammaticEvent = 7, cudaLaunchAttributePriority = 8 } cudaLaunchAttributeID;
+typedef struct cudaLaunchAttribute_st {
+  cudaLaunchAttributeID id;
+  union {
+    char pad[64];
+    int priority;
+    struct {
+      cudaEvent_t event;
+    } programmaticEvent;
+  } val;
+} cudaLaunchAttribute;
+
 typedef struct cudaLaunchConfig_st {
   dim3 gridDim, blockDim;
   size_t dynamicSmemBytes;
   cudaStream_t stream;
-  void *attrs;
+  cudaLaunchAttribute *attrs;
   unsigned numAttrs;
 } cudaLaunchConfig_t;
 
@@ -66,6 +78,8 @@ typedef struct cudaLaunchConfig_st {
 #define cudaEventDefault 0
 #define cudaEventBlockingSync 1
 #define cudaEventDisableTiming 2
+#define cudaEventRecordExternal 1
+#define cudaEventWaitExternal 1
 #define cudaHostAllocDefault 0
 #define cudaHostAllocPortable 1
 #define cudaHostAllocMapped 2

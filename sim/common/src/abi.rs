@@ -119,13 +119,37 @@ pub struct HostNode {
     pub data: usize,
 }
 
-/// `CUlaunchConfig`. Attributes are ignored.
+/// `CUlaunchAttribute`.
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub struct LaunchAttribute {
+    id: u32,
+    value: [usize; 8],
+}
+
+/// `CUlaunchConfig`.
 #[repr(C)]
 pub struct LaunchConfig {
     pub grid: [u32; 3],
     pub block: [u32; 3],
     pub shared_bytes: u32,
     pub stream: usize,
-    pub attributes: usize,
+    pub attributes: Array<LaunchAttribute>,
     pub attribute_count: u32,
+}
+
+impl LaunchConfig {
+    /// Those that the launch records. All other attributes are ignored.
+    pub fn events(&self) -> impl Iterator<Item = usize> {
+        const PROGRAMMATIC_EVENT: u32 = 7;
+        const LAUNCH_COMPLETION_EVENT: u32 = 12;
+        // SAFETY: the C contract.
+        let attributes = unsafe { self.attributes.to_vec(self.attribute_count as usize) };
+        attributes
+            .into_iter()
+            .filter(|attribute| {
+                matches!(attribute.id, PROGRAMMATIC_EVENT | LAUNCH_COMPLETION_EVENT)
+            })
+            .map(|attribute| attribute.value[0])
+    }
 }

@@ -1,6 +1,6 @@
 //! What a capture in progress records, and what it forbids.
 
-use crate::objects::{Capture, Kind, Mode, Position, Work};
+use crate::objects::{Capture, Kind, Mode, Node, Position};
 use crate::process;
 use crate::state::State;
 use sim_common::error::{self, Result, require};
@@ -51,11 +51,11 @@ impl State {
         })
     }
 
-    pub fn capture_node(&mut self, stream: usize, work: Work) -> Result {
+    pub fn capture_node(&mut self, stream: usize, node: Node) -> Result {
         let mut position = self.capture_position(stream)?.ok_or(error::ILLEGAL_STATE)?;
         let stream_id = self.stream(stream).id;
         let capture = self.capture_of(stream).ok_or(error::ILLEGAL_STATE)?;
-        capture.nodes.push(work);
+        capture.nodes.push(node);
         capture.latest.insert(stream_id, capture.nodes.len());
         position.seen.insert(stream_id, capture.nodes.len());
         self.stream(stream).capturing = Some(position);

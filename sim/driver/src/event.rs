@@ -1,7 +1,9 @@
 //! Events, inside and outside captures.
 
+use crate::context::{self, Context};
 use crate::objects::{Event, Record};
-use crate::{context, faults, state};
+use crate::queue::{Queue, Ticket};
+use crate::{faults, state};
 use sim_common::error::{self, Result, require};
 use std::sync::Arc;
 
@@ -27,6 +29,14 @@ pub fn record(event: usize, stream: usize) -> Result {
         Some(position) => Record::Captured(position),
         None => Record::Queued(state.enqueue(stream, Arc::new(|| 0))?),
     };
+    Ok(())
+}
+
+pub fn record_context(event: usize, context: &Context) -> Result {
+    let mut state = state::lock();
+    let pending = state.pending_work(context, false);
+    let all_done = Arc::new(Queue::default()).submit(move || pending.iter().for_each(Ticket::wait));
+    state.events.get(event)?.record = Record::Queued(all_done);
     Ok(())
 }
 

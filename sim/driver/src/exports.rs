@@ -4,7 +4,7 @@ use crate::context::{self, Context};
 use crate::copy::{self, Direction, copy};
 use crate::kernel::{self, Function};
 use crate::memory::{self, Kind};
-use crate::objects::Mode;
+use crate::objects::{Mode, Node};
 use crate::stream::{self, named};
 use crate::{capture, event, graph, lifetime, module, pool, process, state};
 use sim_common::abi::{Array, DefaultStream, HostFunction, HostNode, LaunchConfig, Out, Text};
@@ -13,6 +13,9 @@ use sim_common::error::{self, Code, Result, require, status_of};
 use sim_common::exports;
 
 pub const DRIVER_VERSION: i32 = 13000;
+
+/// The flag of a wait or a recording that is to become a node of its own.
+const EXTERNAL: u32 = 1;
 
 type ContextHandle = Option<&'static Context>;
 
@@ -152,8 +155,11 @@ exports! {
     fn cuStreamGetFlags | cuStreamGetFlags_ptsz [default] (stream: usize, flags: Out<u32>) {
         flags.set(stream::inspect(named(stream, default), |stream| (!stream.is_blocking()).into())?)
     }
-    fn cuStreamWaitEvent | cuStreamWaitEvent_ptsz [default] (stream: usize, event: usize, _flags: u32) {
-        event::make_stream_wait(named(stream, default), event)
+    fn cuStreamWaitEvent | cuStreamWaitEvent_ptsz [default] (stream: usize, event: usize, flags: u32) {
+        match flags {
+            EXTERNAL => graph::capture_node(named(stream, default), Node::Wait(event)),
+            _ => event::make_stream_wait(named(stream, default), event),
+        }
     }
     fn cuStreamWaitValue32_v2 | cuStreamWaitValue32_v2_ptsz [default] (stream: usize, at: usize, value: u32, flags: u32) {
         copy::wait_for_value(named(stream, default), at, value, flags)
@@ -166,8 +172,14 @@ exports! {
     fn cuEventRecord | cuEventRecord_ptsz [default] (event: usize, stream: usize) {
         event::record(event, named(stream, default))
     }
-    fn cuEventRecordWithFlags | cuEventRecordWithFlags_ptsz [default] (event: usize, stream: usize, _flags: u32) {
-        event::record(event, named(stream, default))
+    fn cuEventRecordWithFlags | cuEventRecordWithFlags_ptsz [default] (event: usize, stream: usize, flags: u32) {
+        match flags {
+            EXTERNAL => graph::capture_node(named(stream, default), Node::Record(event)),
+            _ => event::record(event, named(stream, default)),
+        }
+    }
+    fn cuCtxRecordEvent(context: ContextHandle, event: usize) {
+        event::record_context(event, context.ok_or(error::INVALID_VALUE)?)
     }
     fn cuEventQuery(event: usize) { event::query(event) }
     fn cuEventSynchronize(event: usize) { event::synchronize(event) }
@@ -185,7 +197,9 @@ exports! {
         config: Option<&LaunchConfig>, function: Option<&'static Function>, arguments: Array<usize>, _extra: usize
     ) {
         let config = config.ok_or(error::INVALID_VALUE)?;
-        launch(function, config.grid, config.block, named(config.stream, default), arguments)
+        let stream = named(config.stream, default);
+        launch(function, config.grid, config.block, stream, arguments)?;
+        config.events().try_for_each(|event| event::record(event, stream))
     }
     fn cuFuncGetName(name: Out<Text>, function: Option<&'static Function>) {
         name.set(Text::of(function.ok_or(error::INVALID_VALUE)?.name()))
@@ -270,7 +284,15 @@ exports! {
     fn cuGraphCreate(graph: Out<usize>, _flags: u32) { graph.set(state::lock().graphs.insert([].into())) }
     fn cuGraphAddHostNode(node: Out<usize>, graph: usize, _after: usize, _count: usize, host: Option<&HostNode>) {
         let host = host.ok_or(error::INVALID_VALUE)?;
-        graph::append(graph, kernel::host_work(host.function, host.data))?;
+        graph::append(graph, Node::Run(kernel::host_work(host.function, host.data)))?;
+        node.set(0)
+    }
+    fn cuGraphAddEventWaitNode(node: Out<usize>, graph: usize, _after: usize, _count: usize, event: usize) {
+        graph::append(graph, Node::Wait(event))?;
+        node.set(0)
+    }
+    fn cuGraphAddEventRecordNode(node: Out<usize>, graph: usize, _after: usize, _count: usize, event: usize) {
+        graph::append(graph, Node::Record(event))?;
         node.set(0)
     }
     fn cuGraphGetNodes(graph: usize, nodes: usize, count: &mut usize) {

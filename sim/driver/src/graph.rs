@@ -1,7 +1,7 @@
 //! Beginning and ending a capture, and its graph, which runs its nodes one by one in their order.
 
-use crate::objects::{Capture, Clock, Graph, Mode, Position, Work};
-use crate::{process, state, stream};
+use crate::objects::{Capture, Clock, Graph, Mode, Node, Position};
+use crate::{event, process, state, stream};
 use sim_common::error::{self, Result, require};
 use std::sync::Arc;
 
@@ -92,20 +92,36 @@ pub fn nodes(handle: usize) -> Result<Graph> {
         .map_err(|_| error::INVALID_VALUE)
 }
 
-pub fn append(handle: usize, node: Work) -> Result {
+pub fn append(handle: usize, node: Node) -> Result {
     let longer = nodes(handle)?.iter().cloned().chain([node]).collect();
     *state::lock().graphs.get(handle)? = longer;
     Ok(())
 }
 
+pub fn capture_node(name: usize, node: Node) -> Result {
+    let mut state = state::lock();
+    let stream = state.open(name)?;
+    state.capture_node(stream, node)
+}
+
 pub fn launch(handle: usize, stream: usize) -> Result {
-    let nodes = nodes(handle)?;
+    let (mut works, mut recorded) = (Vec::new(), Vec::new());
+    for node in nodes(handle)?.iter() {
+        match node {
+            Node::Run(work) => works.push(work.clone()),
+            Node::Wait(event) => event::make_stream_wait(stream, *event)?,
+            Node::Record(event) => recorded.push(*event),
+        }
+    }
     let first_fault = move || {
-        nodes
+        works
             .iter()
-            .map(|node| node())
+            .map(|work| work())
             .find(|&code| code != 0)
             .unwrap_or(0)
     };
-    stream::submit(stream, Arc::new(first_fault))
+    stream::submit(stream, Arc::new(first_fault))?;
+    recorded
+        .into_iter()
+        .try_for_each(|event| event::record(event, stream))
 }

@@ -76,7 +76,15 @@ impl Mode {
     }
 }
 
-pub type Graph = Arc<[Work]>;
+#[derive(Clone)]
+pub enum Node {
+    Run(Work),
+    /// For this event, as it stands when the graph is launched.
+    Wait(usize),
+    Record(usize),
+}
+
+pub type Graph = Arc<[Node]>;
 
 /// For each stream id, the number of its latest node.
 pub type Clock = BTreeMap<u64, usize>;
@@ -96,7 +104,7 @@ pub struct Capture {
     pub thread: u64,
     pub has_blocking_stream: bool,
     pub invalidated: bool,
-    pub nodes: Vec<Work>,
+    pub nodes: Vec<Node>,
     pub latest: Clock,
 }
 

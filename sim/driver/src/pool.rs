@@ -1,6 +1,7 @@
 //! Allocating and freeing in stream order.
 
 use crate::memory::{self, Allocation, Kind};
+use crate::objects::Node;
 use crate::queue::Ticket;
 use crate::{process, state};
 use sim_common::error::Result;
@@ -35,7 +36,7 @@ pub fn free(stream: usize, start: usize) -> Result {
     let stream = state.open(stream)?;
     // A graph may be replayed, so memory freed in one lasts as long as its context.
     if state.capture_of(stream).is_some() {
-        return state.capture_node(stream, Arc::new(|| 0));
+        return state.capture_node(stream, Node::Run(Arc::new(|| 0)));
     }
     let id = process::unique_id();
     let release_unless_taken = move || {

@@ -78,6 +78,7 @@ const ENTRIES: &[Entry] = entries! {
     12000 cuCtxGetId;
     4000 cuCtxPopCurrent_v2;
     4000 cuCtxPushCurrent_v2;
+    12050 cuCtxRecordEvent;
     4000 cuCtxSetCurrent;
     2000 cuCtxSynchronize;
     13000 cuCtxSynchronize_v2;
@@ -102,6 +103,8 @@ const ENTRIES: &[Entry] = entries! {
     6000 cuGetErrorString;
     11030 cuGetProcAddress;
     12000 cuGetProcAddress_v2;
+    11010 cuGraphAddEventRecordNode;
+    11010 cuGraphAddEventWaitNode;
     10000 cuGraphAddHostNode;
     10000 cuGraphCreate;
     10000 cuGraphDestroy;

@@ -1,7 +1,7 @@
 //! Streams, and the order that the legacy stream imposes on blocking ones.
 
 use crate::context::{self, Context};
-use crate::objects::{Kind, Stream, Work};
+use crate::objects::{Kind, Node, Stream, Work};
 use crate::queue::Ticket;
 use crate::state::{self, State};
 use crate::{faults, process};
@@ -69,7 +69,7 @@ impl State {
         Ok(handle)
     }
 
-    fn pending_work(&self, context: &Context, only_blocking: bool) -> Vec<Ticket> {
+    pub fn pending_work(&self, context: &Context, only_blocking: bool) -> Vec<Ticket> {
         let counts =
             |owner: &Context, blocking: bool| owner == context && (blocking || !only_blocking);
         let live = self
@@ -156,7 +156,7 @@ pub fn submit(name: usize, work: Work) -> Result {
     let mut state = state::lock();
     let handle = state.open(name)?;
     if state.capture_of(handle).is_some() {
-        return state.capture_node(handle, work);
+        return state.capture_node(handle, Node::Run(work));
     }
     let ticket = state.enqueue(handle, work)?;
     drop(state);

@@ -1,7 +1,9 @@
 //! The runtime's C interface.
 
 use crate::kernels;
-use sim_common::abi::{Array, DefaultStream, HostFunction, LaunchConfig, Out, Text};
+use sim_common::abi::{
+    Array, DefaultStream, HostFunction, LaunchAttribute, LaunchConfig, Out, Text,
+};
 use sim_common::client::{self, Driver, bound, started};
 use sim_common::error::{self, Code, Result};
 use sim_common::exports;
@@ -35,13 +37,15 @@ fn allocate(pointer: Out<usize>, bytes: usize, call: impl FnOnce(Out<usize>) -> 
 #[repr(C)]
 pub struct Dim3(u32, u32, u32);
 
-/// `cudaLaunchConfig_t`, up to its attributes.
+/// `cudaLaunchConfig_t`.
 #[repr(C)]
 pub struct Config {
     grid: [u32; 3],
     block: [u32; 3],
     shared_bytes: usize,
     stream: usize,
+    attributes: Array<LaunchAttribute>,
+    attribute_count: u32,
 }
 
 #[unsafe(no_mangle)]
@@ -187,9 +191,9 @@ exports! {
         config: Option<&Config>, host_stub: usize, arguments: Array<usize>
     ) {
         let driver = bound_for(default)?;
-        let &Config { grid, block, shared_bytes, stream } = config.ok_or(error::INVALID_VALUE)?;
+        let &Config { grid, block, shared_bytes, stream, attributes, attribute_count } = config.ok_or(error::INVALID_VALUE)?;
         let shared_bytes = shared_bytes as u32;
-        let config = LaunchConfig { grid, block, shared_bytes, stream, attributes: 0, attribute_count: 0 };
+        let config = LaunchConfig { grid, block, shared_bytes, stream, attributes, attribute_count };
         driver.cuLaunchKernelEx(&config, kernels::function(driver, host_stub)?, arguments, 0)
     }
 }

@@ -1,21 +1,25 @@
 //! Launches of kernels and graphs.
 
+use std::sync::Once;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use crate::guard::faults;
-use crate::guard::order::{NearbyStream, end_era};
+use crate::guard::order::{NearbyStream, end_era, events};
 use crate::guard::thread::Visit;
 use crate::guard::thread::shortcuts::{Duty, Work};
 use crate::table::Launch;
 use crate::vendor::Library;
 use crate::vendor::driver::PER_THREAD_STREAM;
 
-/// Some graph has been given a node that may wait for the host.
-static GRAPHS_MAY_BLOCK: AtomicBool = AtomicBool::new(false);
+/// Some graph has been given a node that may wait for something outside it, or record an event.
+static GRAPHS_MAY_SYNCHRONIZE: AtomicBool = AtomicBool::new(false);
 
-pub fn note_that_graphs_may_block() {
-    GRAPHS_MAY_BLOCK.store(true, Relaxed);
-    end_era();
+pub fn note_that_graphs_may_synchronize() {
+    static FIRST: Once = Once::new();
+    FIRST.call_once(|| {
+        GRAPHS_MAY_SYNCHRONIZE.store(true, Relaxed);
+        end_era();
+    });
 }
 
 /// The launch, which began in `era`, has succeeded.
@@ -27,13 +31,15 @@ pub fn note(visit: Visit, launch: Launch, library: &Library, stream: &NearbyStre
         Launch::Configured => call.argument(1),
         Launch::Graph => 0,
     };
-    let may_block = launch == Launch::Graph && GRAPHS_MAY_BLOCK.load(Relaxed);
-    if may_block {
-        stream.note_possible_wait();
+    let may_synchronize = launch == Launch::Graph && GRAPHS_MAY_SYNCHRONIZE.load(Relaxed);
+    if may_synchronize {
+        events::doubt_all_after(stream);
+    } else if launch == Launch::Configured {
+        call.arrival().configured_events().for_each(events::forget);
     }
     faults::note_launch(visit, stream, kernel);
-    // A shortcut would not note the wait.
-    if may_block {
+    // A shortcut would not note that.
+    if may_synchronize {
         return;
     }
     visit.thread.shortcuts.offer(call, era, || {

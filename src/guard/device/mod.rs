@@ -11,8 +11,8 @@ use super::thread::shortcuts::Duty;
 use super::thread::{Visit, launches, no_library};
 use super::{faults, handle};
 use crate::table::{Family, Launch, Role};
-use crate::vendor::driver::{self, Capture, OUT_OF_MEMORY, PER_THREAD_STREAM};
-use crate::vendor::{Library, SUCCESS, Status, after, runtime};
+use crate::vendor::driver::{self, Capture, EXTERNAL_EVENT, OUT_OF_MEMORY, PER_THREAD_STREAM};
+use crate::vendor::{Call, Library, SUCCESS, Status, after, runtime};
 
 #[inline(never)]
 pub fn intercept(visit: Visit) -> Status {
@@ -71,7 +71,7 @@ fn less_common(visit: Visit, library: &Library) -> Status {
                     .for_each(|progress| progress.mark_finished())
             })
         }
-        Role::EventDestroy => {
+        Role::EventForget => {
             events::forget(event(visit));
             forward()
         }
@@ -82,8 +82,8 @@ fn less_common(visit: Visit, library: &Library) -> Status {
             handle::empty_recycled(visit.thread);
             forward()
         }
-        Role::GraphBlock => {
-            launch::note_that_graphs_may_block();
+        Role::GraphSync => {
+            launch::note_that_graphs_may_synchronize();
             forward()
         }
         Role::Unload => {
@@ -112,6 +112,13 @@ fn event(visit: Visit) -> usize {
         .entry
         .event
         .map_or(0, |position| visit.call.argument(position.into()))
+}
+
+/// Whether a capture would keep the call as a node, which acts on the event at each launch.
+fn is_event_node(call: &Call) -> bool {
+    matches!(call.entry.role, Role::EventRecord | Role::StreamWaitEvent)
+        && call.entry.arity == 3
+        && call.argument(2) & EXTERNAL_EVENT != 0
 }
 
 /// `None` if the call has none, or the thread has no context yet.
@@ -152,13 +159,16 @@ fn on_stream(visit: Visit, library: &Library) -> Status {
             .iter()
             .for_each(note)
     };
+    if is_event_node(call) {
+        launch::note_that_graphs_may_synchronize();
+    }
     match (call.entry.role, &known) {
         (Role::StreamDestroy, Some(stream)) => streams::destroy(visit, stream, forward),
         (Role::Block, _) => {
             // Before the call, so that no other thread ties a call to the stream in between.
             let block = |stream: &NearbyStream| {
                 if stream.is_capturing() {
-                    launch::note_that_graphs_may_block();
+                    launch::note_that_graphs_may_synchronize();
                 }
                 stream.mark_blocked();
             };
@@ -213,15 +223,11 @@ fn on_stream(visit: Visit, library: &Library) -> Status {
             }
             status
         }
-        (Role::Allocate, _) => match forward() {
-            OUT_OF_MEMORY if handle::give_memory_back(thread) => {
-                if call.entry.family == Family::Runtime {
-                    runtime::forget_last_error(library);
-                }
-                forward()
-            }
-            status => status,
-        },
+        (Role::Allocate, _) => after(allocate(visit, library), || {
+            known
+                .iter()
+                .for_each(|stream| stream.note_pooled_allocation())
+        }),
         (Role::UnseenOrder, _) => after(forward(), || {
             thread
                 .nearby
@@ -230,5 +236,17 @@ fn on_stream(visit: Visit, library: &Library) -> Status {
                 .for_each(|context| context.unseen_order.advance_to(now()));
         }),
         _ => forward(),
+    }
+}
+
+fn allocate(visit: Visit, library: &Library) -> Status {
+    match visit.call.forward(library) {
+        OUT_OF_MEMORY if handle::give_memory_back(visit.thread) => {
+            if visit.call.entry.family == Family::Runtime {
+                runtime::forget_last_error(library);
+            }
+            visit.call.forward(library)
+        }
+        status => status,
     }
 }

@@ -33,11 +33,14 @@ pub struct Context {
     /// Likewise for the legacy stream and those that it waits for.
     pub(super) blocking_finished: Moment,
     pub(super) blocking_may_wait: Moment,
+    pub(super) any_may_wait: Moment,
     pub(super) legacy_used: Moment,
     /// A copy to pageable memory waits for its stream, so the host may know more than the shim.
     pub copied: Moment,
     /// Something may have ordered earlier work before later in a way that is not followed.
     pub unseen_order: Moment,
+    /// A graph may have recorded any event.
+    pub(super) unseen_recording: Moment,
     pub captures: Captures,
     /// Streams that the program has destroyed and the shim has not yet, oldest first.
     pub quarantine: Mutex<VecDeque<Arc<Stream>>>,
@@ -71,9 +74,11 @@ impl Context {
             finished: Moment::default(),
             blocking_finished: Moment::default(),
             blocking_may_wait: Moment::default(),
+            any_may_wait: Moment::default(),
             legacy_used: Moment::default(),
             copied: Moment::default(),
             unseen_order: Moment::default(),
+            unseen_recording: Moment::default(),
             captures: Captures::default(),
             quarantine: Mutex::default(),
             legacy: Mutex::default(),

@@ -60,7 +60,7 @@ pub enum Follows {
 /// A point together with all that its stream had been made to wait for.
 #[derive(Clone)]
 pub struct Progress {
-    point: Point,
+    pub(super) point: Point,
     waits: Option<Arc<[Point]>>,
 }
 
@@ -247,10 +247,24 @@ impl Stream {
         self.note_possible_wait();
     }
 
-    /// What has just been queued, such as a graph, may wait for the host.
-    pub fn note_possible_wait(&self) {
+    /// What has just been queued may wait for any other work, or for the host.
+    pub(super) fn wait_for_unknown(&self) {
+        self.context.unseen_order.advance_to(now());
+        self.note_possible_wait();
+    }
+
+    /// A pool may give memory whose free is still queued in another stream, and wait for that.
+    pub fn note_pooled_allocation(&self) {
+        if self.context.any_may_wait.get() > self.context.finished.get() {
+            self.note_possible_wait();
+        }
+    }
+
+    /// What has just been queued may wait for the host.
+    fn note_possible_wait(&self) {
         self.note_work();
         self.may_wait.advance_to(now());
+        self.context.any_may_wait.advance_to(now());
         if self.is_blocking() {
             self.context.blocking_may_wait.advance_to(now());
         }

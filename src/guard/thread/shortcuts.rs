@@ -45,7 +45,7 @@ pub enum Duty {
 pub enum Work {
     Compute(Compute),
     Launch,
-    /// A launch whose configuration names this stream.
+    /// A launch whose configuration names this stream, and no event.
     Configured(usize),
 }
 
@@ -132,7 +132,7 @@ impl Shortcut {
                     on_lease = Some(lease.begin_use()?);
                 }
             }
-            Work::Configured(stream) if *stream != arrival.configured_stream() => return None,
+            Work::Configured(stream) if !arrival.only_launches_on(*stream) => return None,
             Work::Configured(_) | Work::Launch => {}
         }
         if !(stamp.is_valid() && context.as_ref().is_none_or(CurrentContext::still_is)) {

@@ -1,0 +1,107 @@
+// Two uses of a workspace, and between them an order that is set up inside a graph, a launch or a context.
+#include <cuda.h>
+
+#include "workspace_users.h"
+
+// The event's first recording is too early to order anything.
+static void use_twice(cudaEvent_t event, const std::function<void(cudaStream_t first, cudaStream_t second)> &order) {
+  WorkspaceUsers users;
+  OK(cudaEventRecord(event, users.streams[0]));
+  users.hold_both();
+  users.use(0);
+  order(users.streams[0], users.streams[1]);
+  users.use(1);
+  users.open_and_expect_right();
+}
+
+static CUgraphExec build_graph(decltype(&cuGraphAddEventWaitNode) add_node, cudaEvent_t event) {
+  CUgraph graph;
+  CUgraphNode node;
+  CUgraphExec executable;
+  OK(cuGraphCreate(&graph, 0));
+  OK(add_node(&node, graph, nullptr, 0, event));
+  OK(cuGraphInstantiate(&executable, graph, 0));
+  return executable;
+}
+
+static void order_by_a_waiting_graph(cudaGraphExec_t graph, cudaEvent_t event) {
+  use_twice(event, [&](cudaStream_t first, cudaStream_t second) {
+    OK(cudaEventRecord(event, first));
+    OK(cudaGraphLaunch(graph, second));
+  });
+}
+
+static void order_by_a_recording_graph(cudaGraphExec_t graph, cudaEvent_t event) {
+  use_twice(event, [&](cudaStream_t first, cudaStream_t second) {
+    OK(cudaGraphLaunch(graph, first));
+    OK(cudaStreamWaitEvent(second, event, 0));
+  });
+}
+
+CASE(workspace_ordered_by_a_captured_wait) {
+  cudaEvent_t event = new_event();
+  const auto wait = [&](cudaStream_t in) { OK(cudaStreamWaitEvent(in, event, cudaEventWaitExternal)); };
+  order_by_a_waiting_graph(graph_of(wait), event);
+}
+
+CASE(workspace_ordered_by_a_captured_recording) {
+  cudaEvent_t event = new_event();
+  const auto record = [&](cudaStream_t in) { OK(cudaEventRecordWithFlags(event, in, cudaEventRecordExternal)); };
+  order_by_a_recording_graph(graph_of(record), event);
+}
+
+CASE(workspace_ordered_by_a_wait_node) {
+  cudaEvent_t event = new_event();
+  order_by_a_waiting_graph(build_graph(cuGraphAddEventWaitNode, event), event);
+}
+
+CASE(workspace_ordered_by_a_record_node) {
+  cudaEvent_t event = new_event();
+  order_by_a_recording_graph(build_graph(cuGraphAddEventRecordNode, event), event);
+}
+
+CASE(workspace_ordered_by_a_value_that_a_graph_waits_for) {
+  const auto flag = reinterpret_cast<CUdeviceptr>(new_array(1, 0));
+  cudaGraphExec_t graph =
+      graph_of([&](cudaStream_t in) { OK(cuStreamWaitValue32(in, flag, 1, CU_STREAM_WAIT_VALUE_EQ)); });
+  use_twice(new_event(), [&](cudaStream_t first, cudaStream_t second) {
+    OK(cuStreamWriteValue32(first, flag, 1, CU_STREAM_WRITE_VALUE_DEFAULT));
+    OK(cudaGraphLaunch(graph, second));
+  });
+}
+
+CASE(workspace_not_ordered_by_a_graph_of_kernels) {
+  float *array = new_array(1, 0);
+  cudaGraphExec_t graph = graph_of([&](cudaStream_t in) { launch_fill(in, array, 1, 1); });
+  use_twice(new_event(), [&](cudaStream_t, cudaStream_t second) { OK(cudaGraphLaunch(graph, second)); });
+}
+
+CASE(workspace_ordered_by_an_event_of_the_whole_context) {
+  cudaEvent_t event = new_event();
+  use_twice(event, [&](cudaStream_t, cudaStream_t second) {
+    CUcontext context;
+    OK(cuCtxGetCurrent(&context));
+    OK(cuCtxRecordEvent(context, event));
+    OK(cudaStreamWaitEvent(second, event, 0));
+  });
+}
+
+// Only the last of a line's launches may have the second attribute, which records the event.
+static void launch_in_a_loop_and_wait(bool records) {
+  cudaEvent_t event = new_event();
+  float *array = new_array(1, 0);
+  cudaLaunchAttribute attributes[2] = {};
+  attributes[0].id = cudaLaunchAttributePriority;
+  attributes[1].id = cudaLaunchAttributeProgrammaticEvent;
+  attributes[1].val.programmaticEvent.event = event;
+  use_twice(event, [&](cudaStream_t first, cudaStream_t second) {
+    for (int i = 0; i <= Doubling::kRepeats; i++) {
+      OK(launch_configured(first, fill_kernel(), array, attributes, 1 + (records && i == Doubling::kRepeats)));
+    }
+    OK(cudaStreamWaitEvent(second, event, 0));
+  });
+}
+
+CASE(workspace_ordered_by_an_event_that_a_launch_records) { launch_in_a_loop_and_wait(true); }
+
+CASE(workspace_not_ordered_by_a_launch_with_other_attributes) { launch_in_a_loop_and_wait(false); }

@@ -1,0 +1,107 @@
+// A handle is handed over while one of its two streams waits for the host, so tying them would deadlock.
+#include "shared_handle.h"
+
+static std::atomic<bool> released;
+
+static void hold_until_released(cudaStream_t stream) {
+  OK(cudaLaunchHostFunc(stream, [](void *) { wait_until([] { return released.load(); }); }, nullptr));
+}
+
+// Alice computes on `earlier`, and then Bob hands her his stream.
+static void hand_over_from(SharedHandle &shared, cudaStream_t earlier) {
+  shared.alice.run([&] {
+    OK(cublasSetStream(shared.handle, earlier));
+    EXPECT(computes(shared.handle, shared.alice.gemm, earlier, 2));
+  });
+  shared.choose_stream(shared.bob);
+}
+
+// Ordering the product after Alice's earlier stream would deadlock.
+CASE(earlier_choice_blocked_by_a_host_function) {
+  SharedHandle shared;
+  Party &alice = shared.alice;
+  hand_over_from(shared, alice.stream);
+  hold_until_released(alice.stream);
+  alice.run([&] { EXPECT(computes(shared.handle, alice.gemm, shared.bob.stream, 9)); });
+  released = true;
+  OK(cudaStreamSynchronize(alice.stream));
+}
+
+// From here on, ordering the product in both streams would hold up `awaited`, and so the release.
+static void release_after_waiting_for(SharedHandle &shared, cudaStream_t awaited) {
+  Party &alice = shared.alice;
+  alice.gemm.load(shared.bob.stream, 9);
+  alice.run([&] { OK(alice.gemm.run(shared.handle)); });
+  OK(cudaStreamSynchronize(awaited));
+  released = true;
+  EXPECT(alice.gemm.gives(shared.bob.stream, 9));
+  OK(cudaDeviceSynchronize());
+}
+
+CASE(last_choice_blocked_by_a_host_function) {
+  SharedHandle shared;
+  hand_over_from(shared, shared.alice.stream);
+  hold_until_released(shared.bob.stream);
+  release_after_waiting_for(shared, shared.alice.stream);
+}
+
+CASE(earlier_null_stream_waits_for_a_blocked_stream) {
+  SharedHandle shared;
+  cudaStream_t blocking = new_stream(cudaStreamDefault);
+  hand_over_from(shared, nullptr);
+  hold_until_released(blocking);
+  release_after_waiting_for(shared, shared.bob.stream);
+}
+
+CASE(earlier_choice_blocked_by_a_graph) {
+  SharedHandle shared;
+  cudaGraphExec_t executable = graph_of(hold_until_released);
+  // The last launch repeats earlier ones that have finished.
+  for (int launches_left = 2; launches_left >= 0; launches_left--) {
+    OK(cudaStreamSynchronize(shared.alice.stream));
+    released = launches_left > 0;
+    if (!released) hand_over_from(shared, shared.alice.stream);
+    OK(cudaGraphLaunch(executable, shared.alice.stream));
+  }
+  release_after_waiting_for(shared, shared.bob.stream);
+}
+
+// `depend` makes Alice's stream wait for a held one, by a way that the shim does not follow.
+static void hand_over_while(const std::function<void(cudaStream_t held, cudaStream_t earlier)> &depend) {
+  SharedHandle shared;
+  cudaStream_t held = new_stream();
+  hand_over_from(shared, shared.alice.stream);
+  hold_until_released(held);
+  depend(held, shared.alice.stream);
+  release_after_waiting_for(shared, shared.bob.stream);
+}
+
+CASE(earlier_choice_has_a_graph_that_waits_for_an_event) {
+  cudaEvent_t event = new_event();
+  cudaGraphExec_t graph = graph_of([&](cudaStream_t in) { OK(cudaStreamWaitEvent(in, event, cudaEventWaitExternal)); });
+  hand_over_while([&](cudaStream_t held, cudaStream_t earlier) {
+    OK(cudaEventRecord(event, held));
+    OK(cudaGraphLaunch(graph, earlier));
+  });
+}
+
+CASE(earlier_choice_waits_for_an_event_that_a_graph_recorded_again) {
+  cudaEvent_t event = new_event();
+  cudaGraphExec_t graph =
+      graph_of([&](cudaStream_t in) { OK(cudaEventRecordWithFlags(event, in, cudaEventRecordExternal)); });
+  hand_over_while([&](cudaStream_t held, cudaStream_t earlier) {
+    OK(cudaEventRecord(event, earlier));
+    OK(cudaGraphLaunch(graph, held));
+    OK(cudaStreamWaitEvent(earlier, event, 0));
+  });
+}
+
+CASE(earlier_choice_waits_for_memory_from_a_pool) {
+  void *buffer;
+  OK(cudaMallocAsync(&buffer, kWorkspaceBytes, cudaStreamLegacy));
+  OK(cudaDeviceSynchronize());
+  hand_over_while([&](cudaStream_t held, cudaStream_t earlier) {
+    OK(cudaFreeAsync(buffer, held));
+    OK(cudaMallocAsync(&buffer, kWorkspaceBytes, earlier));
+  });
+}
