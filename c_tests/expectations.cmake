@@ -323,6 +323,8 @@ expect(workspace_ordered_by_driver_events                passes passes passes si
 expect(workspace_ordered_by_a_value                      passes passes passes silent)
 expect(earlier_choice_waits_for_a_value                  passes passes passes silent)
 expect(earlier_choice_blocked_by_a_built_graph           passes passes passes silent)
+expect(capture_begun_far_down_a_stack                    fails  passes fails  capture-conflict/error/repaired
+  HOLDS "run_case.*began the capture")
 expect(driver_stream_used_after_destroy                  fails  passes any    destroyed-stream/error)
 
 # cases/hidden_order.cpp

@@ -51,5 +51,6 @@ on_windows("${static_runtime}"  -      -      -      silent
   loop_of_queries_then_stream_destroyed stream_destroyed_after_thousands_of_others)
 
 # So are calls to the driver hidden.
-on_windows("${every_build}"     -      -      -      silent driver_stream_used_after_destroy)
+on_windows("${every_build}"     -      -      -      silent driver_stream_used_after_destroy
+  capture_begun_far_down_a_stack)
 on_windows("${every_build}"     fails  passes fails  wrong-context/error/repaired handle_outlives_its_context)

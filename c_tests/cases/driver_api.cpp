@@ -81,6 +81,20 @@ CASE(earlier_choice_blocked_by_a_built_graph) {
   OK(cuStreamSynchronize(alice.stream));
 }
 
+static void begin_capture_below(int frames, CUstream stream) {
+  if (frames > 0) return begin_capture_below(frames - 1, stream);
+  OK(cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_GLOBAL));
+}
+
+// A suppression may name any of the callers.
+CASE(capture_begun_far_down_a_stack) {
+  cublasHandle_t handle = new_handle();
+  cudaStream_t stream = new_stream();
+  begin_capture_below(10, stream);
+  Thread([&] { OK(cublasDestroy(handle)); }).join();
+  end_capture_and_launch(stream);
+}
+
 CASE(driver_stream_used_after_destroy) {
   Gemm gemm;
   cublasHandle_t handle = new_handle();

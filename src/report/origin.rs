@@ -1,14 +1,16 @@
 //! Who made a call, and from where.
 
 use std::ffi::CStr;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use super::allowance::Allowance;
 use crate::os;
 use crate::table::{Entry, Family, Role};
 
 const MOST_FRAMES: usize = 24;
-/// Enough to leave the runtime. JAX begins a capture for each step whose buffers have moved.
-const MOST_FRAMES_OF_A_CAPTURE: usize = 5;
+/// Some programs capture at every step. After the first few, only enough to leave the runtime is kept.
+const WHOLE_CAPTURES: u64 = 32;
+const MOST_FRAMES_OF_A_LATER_CAPTURE: usize = 5;
 
 #[derive(Clone, Copy, Debug)]
 pub struct ThreadTag {
@@ -93,10 +95,13 @@ impl Origin {
     /// The running call, in enough depth to show the program's own line. A driver call's site is
     /// usually inside the runtime, so those are unwound, unless a program makes many in a short time.
     pub fn traced(self) -> Trace {
+        static CAPTURES_BEGUN: AtomicU64 = AtomicU64::new(0);
         static CAPTURES: Allowance = Allowance::new(2000);
         static OTHERS: Allowance = Allowance::new(2000);
         let (allowance, most_frames) = match self.entry.role {
-            Role::BeginCapture => (&CAPTURES, MOST_FRAMES_OF_A_CAPTURE),
+            Role::BeginCapture if CAPTURES_BEGUN.fetch_add(1, Relaxed) >= WHOLE_CAPTURES => {
+                (&CAPTURES, MOST_FRAMES_OF_A_LATER_CAPTURE)
+            }
             _ => (&OTHERS, MOST_FRAMES),
         };
         if self.entry.family == Family::Driver && allowance.take() {
