@@ -52,6 +52,10 @@ expect(earlier_choice_blocked_by_a_graph                 passes passes passes si
 expect(earlier_choice_has_a_graph_that_waits_for_an_event passes passes passes silent BUILDS static)
 expect(earlier_choice_waits_for_an_event_that_a_graph_recorded_again passes passes passes silent BUILDS static)
 expect(earlier_choice_waits_for_memory_from_a_pool       passes passes passes silent BUILDS static)
+expect(earlier_choice_launches_a_graph_that_a_held_stream_has passes passes passes silent)
+expect(earlier_choice_follows_a_held_stream_through_the_legacy_one passes passes passes silent)
+expect(stream_replaced_after_the_host_waits_have_ended   fails  passes fails  handle-handover/note)
+expect(thread_ends_with_its_per_thread_stream_held       passes passes passes silent SIMULATED)
 
 # cases/settings.cpp
 expect(every_setting_set_during_a_call                   fails  passes fails  handle-race/error/repaired)
@@ -337,6 +341,11 @@ expect(workspace_not_ordered_by_a_graph_of_kernels       fails  passes fails  wo
 expect(workspace_ordered_by_an_event_of_the_whole_context passes passes passes silent)
 expect(workspace_ordered_by_an_event_that_a_launch_records passes passes passes silent BUILDS static)
 expect(workspace_not_ordered_by_a_launch_with_other_attributes fails passes fails workspace-race/error/repaired)
+expect(workspace_ordered_by_launches_of_one_graph        passes passes passes silent BUILDS static)
+expect(workspace_ordered_by_a_value_that_an_earlier_graph_waits_for passes passes passes silent)
+expect(workspace_ordered_by_a_host_function_on_the_legacy_stream passes passes passes silent)
+expect(workspace_ordered_by_a_host_function_on_a_third_stream passes passes passes silent)
+expect(workspace_ordered_by_the_host_with_an_event_of_the_whole_context passes passes passes silent)
 
 # cases/modules.cpp
 expect(suspect_of_an_unloaded_module                     passes passes passes device-fault/error/none

@@ -62,10 +62,11 @@ static CUgraphExec build_graph(volatile cuuint32_t *flag) {
   OK(cuGraphCreate(&graph, 0));
   if (flag) OK(cuGraphAddHostNode(&node, graph, nullptr, 0, &host));
   OK(cuGraphInstantiate(&executable, graph, 0));
+  OK(cuGraphDestroy(graph));
   return executable;
 }
 
-// No capture shows that the last graph may wait, and the line that launches it has launched others.
+// No capture shows that the last graph may wait, and its line has launched others at its address.
 CASE(earlier_choice_blocked_by_a_built_graph) {
   SharedHandle shared;
   Party &alice = shared.alice, &bob = shared.bob;
@@ -74,7 +75,10 @@ CASE(earlier_choice_blocked_by_a_built_graph) {
   shared.compute(alice);
   shared.choose_stream(bob);
   for (int i = 0; i <= Doubling::kRepeats; i++) {
-    OK(cuGraphLaunch(build_graph(i == Doubling::kRepeats ? flag : nullptr), alice.stream));
+    const bool is_last = i == Doubling::kRepeats;
+    CUgraphExec graph = build_graph(is_last ? flag : nullptr);
+    OK(cuGraphLaunch(graph, alice.stream));
+    if (!is_last) OK(cuGraphExecDestroy(graph));
   }
   alice.run([&] { EXPECT(computes(shared.handle, alice.gemm, bob.stream, 9)); });
   *flag = 1;

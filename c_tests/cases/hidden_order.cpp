@@ -1,4 +1,4 @@
-// Two uses of a workspace, and between them an order that is set up inside a graph, a launch or a context.
+// Two uses of a workspace, in an order that the shim does not follow.
 #include <cuda.h>
 
 #include "workspace_users.h"
@@ -22,6 +22,10 @@ static CUgraphExec build_graph(decltype(&cuGraphAddEventWaitNode) add_node, cuda
   OK(add_node(&node, graph, nullptr, 0, event));
   OK(cuGraphInstantiate(&executable, graph, 0));
   return executable;
+}
+
+static cudaGraphExec_t graph_that_waits_for(CUdeviceptr flag) {
+  return graph_of([&](cudaStream_t in) { OK(cuStreamWaitValue32(in, flag, 1, CU_STREAM_WAIT_VALUE_EQ)); });
 }
 
 static void order_by_a_waiting_graph(cudaGraphExec_t graph, cudaEvent_t event) {
@@ -62,8 +66,7 @@ CASE(workspace_ordered_by_a_record_node) {
 
 CASE(workspace_ordered_by_a_value_that_a_graph_waits_for) {
   const auto flag = reinterpret_cast<CUdeviceptr>(new_array(1, 0));
-  cudaGraphExec_t graph =
-      graph_of([&](cudaStream_t in) { OK(cuStreamWaitValue32(in, flag, 1, CU_STREAM_WAIT_VALUE_EQ)); });
+  cudaGraphExec_t graph = graph_that_waits_for(flag);
   use_twice(new_event(), [&](cudaStream_t first, cudaStream_t second) {
     OK(cuStreamWriteValue32(first, flag, 1, CU_STREAM_WRITE_VALUE_DEFAULT));
     OK(cudaGraphLaunch(graph, second));
@@ -76,12 +79,16 @@ CASE(workspace_not_ordered_by_a_graph_of_kernels) {
   use_twice(new_event(), [&](cudaStream_t, cudaStream_t second) { OK(cudaGraphLaunch(graph, second)); });
 }
 
+static void record_the_whole_context(cudaEvent_t event) {
+  CUcontext context;
+  OK(cuCtxGetCurrent(&context));
+  OK(cuCtxRecordEvent(context, event));
+}
+
 CASE(workspace_ordered_by_an_event_of_the_whole_context) {
   cudaEvent_t event = new_event();
   use_twice(event, [&](cudaStream_t, cudaStream_t second) {
-    CUcontext context;
-    OK(cuCtxGetCurrent(&context));
-    OK(cuCtxRecordEvent(context, event));
+    record_the_whole_context(event);
     OK(cudaStreamWaitEvent(second, event, 0));
   });
 }
@@ -105,3 +112,77 @@ static void launch_in_a_loop_and_wait(bool records) {
 CASE(workspace_ordered_by_an_event_that_a_launch_records) { launch_in_a_loop_and_wait(true); }
 
 CASE(workspace_not_ordered_by_a_launch_with_other_attributes) { launch_in_a_loop_and_wait(false); }
+
+// Each line launches the graph often enough to skip the rules.
+CASE(workspace_ordered_by_launches_of_one_graph) {
+  float *array = new_array(1, 0);
+  cudaGraphExec_t graph = graph_of([&](cudaStream_t in) { launch_fill(in, array, 1, 1); });
+  WorkspaceUsers users;
+  for (int i = 0; i <= Doubling::kRepeats; i++) {
+    const bool is_last = i == Doubling::kRepeats;
+    if (is_last) users.hold_both();
+    if (is_last || i == 0) users.use(0);
+    OK(cudaGraphLaunch(graph, users.streams[0]));
+    OK(cudaGraphLaunch(graph, users.streams[1]));
+    if (is_last || i == 0) users.use(1);
+    if (!is_last) OK(cudaDeviceSynchronize());
+  }
+  users.open_and_expect_right();
+}
+
+CASE(workspace_ordered_by_a_value_that_an_earlier_graph_waits_for) {
+  const auto flag = reinterpret_cast<CUdeviceptr>(new_array(1, 0));
+  cudaGraphExec_t graph = graph_that_waits_for(flag);
+  WorkspaceUsers users;
+  users.hold_both();
+  OK(cudaGraphLaunch(graph, users.streams[1]));
+  users.use(0);
+  OK(cuStreamWriteValue32(users.streams[0], flag, 1, CU_STREAM_WRITE_VALUE_DEFAULT));
+  users.use(1);
+  users.open_and_expect_right();
+}
+
+static std::atomic<bool> is_signalled;
+
+static void wait_for_the_signal(void *) {
+  wait_until([] { return is_signalled.load(); });
+}
+
+CASE(workspace_ordered_by_a_host_function_on_the_legacy_stream) {
+  WorkspaceUsers users;
+  users.streams[1] = new_stream(cudaStreamDefault);
+  users.gate.close(users.streams[0]);
+  OK(cudaLaunchHostFunc(cudaStreamLegacy, wait_for_the_signal, nullptr));
+  users.use(0);
+  users.use(1);
+  users.gate.open();
+  OK(cudaStreamSynchronize(users.streams[0]));
+  is_signalled = true;
+  EXPECT(users.is_right(0) && users.is_right(1));
+}
+
+// After this many uses, the shim no longer records events of its own to see whether they are over.
+static void use_for_long_then_wait(const std::function<void(cudaStream_t)> &wait) {
+  WorkspaceUsers users;
+  for (int i = 0; i < 75; i++) users.use(0);
+  wait(users.streams[0]);
+  users.use(1);
+  EXPECT(users.is_right(0) && users.is_right(1));
+}
+
+CASE(workspace_ordered_by_a_host_function_on_a_third_stream) {
+  cudaStream_t third = new_stream();
+  use_for_long_then_wait([&](cudaStream_t first) {
+    WorkspaceUsers::order(first, third);
+    OK(cudaLaunchHostFunc(third, [](void *) { is_signalled = true; }, nullptr));
+    wait_for_the_signal(nullptr);
+  });
+}
+
+CASE(workspace_ordered_by_the_host_with_an_event_of_the_whole_context) {
+  cudaEvent_t event = new_event();
+  use_for_long_then_wait([&](cudaStream_t) {
+    record_the_whole_context(event);
+    OK(cudaEventSynchronize(event));
+  });
+}

@@ -1,4 +1,4 @@
-// A handle is handed over while one of its two streams waits for the host, so tying them would deadlock.
+// A stream waits for the host, so a call that the shim ordered after it would deadlock.
 #include "shared_handle.h"
 
 static std::atomic<bool> released;
@@ -104,4 +104,59 @@ CASE(earlier_choice_waits_for_memory_from_a_pool) {
     OK(cudaFreeAsync(buffer, held));
     OK(cudaMallocAsync(&buffer, kWorkspaceBytes, earlier));
   });
+}
+
+CASE(earlier_choice_launches_a_graph_that_a_held_stream_has) {
+  float *array = new_array(1, 0);
+  cudaGraphExec_t graph = graph_of([&](cudaStream_t in) { launch_fill(in, array, 1, 1); });
+  OK(cudaGraphLaunch(graph, cudaStreamLegacy));
+  hand_over_while([&](cudaStream_t held, cudaStream_t earlier) {
+    for (cudaStream_t stream : {held, earlier}) OK(cudaGraphLaunch(graph, stream));
+  });
+}
+
+CASE(earlier_choice_follows_a_held_stream_through_the_legacy_one) {
+  SharedHandle shared;
+  float *unrelated = new_array(1, 0);
+  cudaStream_t held = new_stream(cudaStreamDefault);
+  hand_over_from(shared, new_stream(cudaStreamDefault));
+  hold_until_released(held);
+  launch_fill(cudaStreamLegacy, unrelated, 1, 1);
+  release_after_waiting_for(shared, shared.bob.stream);
+}
+
+// Broken: Alice means her own stream. The waits are over, so nothing speaks against a tie.
+CASE(stream_replaced_after_the_host_waits_have_ended) {
+  SharedHandle shared;
+  cudaStream_t other = new_stream();
+  released = true;
+  hold_until_released(other);
+  OK(cudaStreamWaitEvent(other, new_event(), 0));
+  OK(cudaStreamSynchronize(other));
+  hand_over_from(shared, shared.alice.stream);
+  shared.compute(shared.bob);
+  EXPECT(shared.computes_after(shared.alice, shared.alice.stream, shared.bob.stream));
+}
+
+// The host function gives the shim cause to move later threads' calls to streams of its own.
+CASE(thread_ends_with_its_per_thread_stream_held) {
+  cublasHandle_t handle = new_handle();
+  Gemm gemms[3];
+  EXPECT(computes(handle, gemms[0], cudaStreamLegacy, 2));
+  OK(cublasSetStream(handle, cudaStreamPerThread));
+  static std::atomic<bool> has_run;
+  for (int i = 0; i < 100; i++) OK(gemms[0].run(handle));
+  OK(cudaLaunchHostFunc(cudaStreamPerThread, [](void *) { has_run = true; }, nullptr));
+  wait_until([] { return has_run.load(); });
+  Thread([&] {
+    OK(cudaSetDevice(0));
+    hold_until_released(cudaStreamPerThread);
+    OK(gemms[1].run(handle));
+  }).join();
+  Thread([&] {
+    OK(cudaSetDevice(0));
+    EXPECT(computes(handle, gemms[2], cudaStreamPerThread, 3));
+  }).join();
+  released = true;
+  OK(cudaDeviceSynchronize());
 }

@@ -311,6 +311,6 @@ exports! {
     fn cuGraphLaunch | cuGraphLaunch_ptsz [default] (executable: usize, stream: usize) {
         graph::launch(executable, named(stream, default))
     }
-    fn cuGraphDestroy(graph: usize) { state::lock().graphs.remove(graph).map(drop) }
-    fn cuGraphExecDestroy(executable: usize) { state::lock().graphs.remove(executable).map(drop) }
+    fn cuGraphDestroy(graph: usize) { graph::destroy(graph) }
+    fn cuGraphExecDestroy(executable: usize) { graph::destroy(executable) }
 }

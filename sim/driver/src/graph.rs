@@ -1,6 +1,6 @@
 //! Beginning and ending a capture, and its graph, which runs its nodes one by one in their order.
 
-use crate::objects::{Capture, Clock, Graph, Mode, Node, Position};
+use crate::objects::{Capture, Clock, Graph, Mode, Node, Position, Work};
 use crate::{event, process, state, stream};
 use sim_common::error::{self, Result, require};
 use std::sync::Arc;
@@ -120,8 +120,28 @@ pub fn launch(handle: usize, stream: usize) -> Result {
             .find(|&code| code != 0)
             .unwrap_or(0)
     };
-    stream::submit(stream, Arc::new(first_fault))?;
+    after_earlier_launches(handle, stream, Arc::new(first_fault))?;
     recorded
         .into_iter()
         .try_for_each(|event| event::record(event, stream))
+}
+
+fn after_earlier_launches(handle: usize, stream: usize, work: Work) -> Result {
+    let mut state = state::lock();
+    let stream = state.open(stream)?;
+    state.forbid_capture_of(stream)?;
+    if let Some(earlier) = state.graph_launches.remove(&handle) {
+        state.enqueue_wait(stream, earlier)?;
+    }
+    let end = state.enqueue(stream, work)?;
+    state.graph_launches.insert(handle, end.clone());
+    drop(state);
+    end.wait_for_room();
+    Ok(())
+}
+
+pub fn destroy(handle: usize) -> Result {
+    let mut state = state::lock();
+    state.graph_launches.remove(&handle);
+    state.graphs.remove(handle).map(drop)
 }

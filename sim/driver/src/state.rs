@@ -18,6 +18,8 @@ pub struct State {
     pub events: Table<Event>,
     pub captures: BTreeMap<u64, Capture>,
     pub graphs: Table<Graph>,
+    /// Where each executable graph's latest launch ends.
+    pub graph_launches: BTreeMap<usize, Ticket>,
     pub destroyed_contexts: Vec<&'static Context>,
 }
 

@@ -1,10 +1,10 @@
 //! Launches of kernels and graphs.
 
-use std::sync::Once;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Once};
 
 use crate::guard::faults;
-use crate::guard::order::{NearbyStream, end_era, events};
+use crate::guard::order::{NearbyStream, end_era, events, now};
 use crate::guard::thread::Visit;
 use crate::guard::thread::shortcuts::{Duty, Work};
 use crate::table::Launch;
@@ -32,10 +32,13 @@ pub fn note(visit: Visit, launch: Launch, library: &Library, stream: &NearbyStre
         Launch::Graph => 0,
     };
     let may_synchronize = launch == Launch::Graph && GRAPHS_MAY_SYNCHRONIZE.load(Relaxed);
+    match launch {
+        Launch::Kernel => {}
+        Launch::Configured => call.arrival().configured_events().for_each(events::forget),
+        Launch::Graph => stream.graph_launched.advance_to(now()),
+    }
     if may_synchronize {
-        events::doubt_all_after(stream);
-    } else if launch == Launch::Configured {
-        call.arrival().configured_events().for_each(events::forget);
+        events::wait_for_unknown(stream);
     }
     faults::note_launch(visit, stream, kernel);
     // A shortcut would not note that.
@@ -45,7 +48,8 @@ pub fn note(visit: Visit, launch: Launch, library: &Library, stream: &NearbyStre
     visit.thread.shortcuts.offer(call, era, || {
         let (deciding, work) = match launch {
             Launch::Configured => (1, Work::Configured(call.arrival().configured_stream())),
-            Launch::Kernel | Launch::Graph => (call.entry.stream?, Work::Launch),
+            Launch::Kernel => (call.entry.stream?, Work::Kernel),
+            Launch::Graph => (call.entry.stream?, Work::Graph(Arc::clone(stream))),
         };
         let context = match stream.raw {
             ..=PER_THREAD_STREAM => Some(stream.context.as_current()?),

@@ -6,7 +6,7 @@ mod launch;
 mod streams;
 
 use super::order::captures::{self, Running};
-use super::order::{NearbyStream, era, events, now};
+use super::order::{NearbyStream, era, events, host_waits, now};
 use super::thread::shortcuts::Duty;
 use super::thread::{Visit, launches, no_library};
 use super::{faults, handle};
@@ -52,7 +52,7 @@ fn common(visit: Visit, library: &Library) -> Status {
         }),
         _ => after(forward(), || {
             stream.note_work();
-            stream.context.copied.advance_to(now());
+            stream.context.host_informed.advance_to(now());
         }),
     }
 }
@@ -65,10 +65,14 @@ fn less_common(visit: Visit, library: &Library) -> Status {
         Role::GreenStream => streams::create_unseen(visit, forward),
         Role::EventWait => {
             let progress = events::awaited_by_host(event(visit));
-            after(forward(), || {
-                progress
+            after(forward(), || match progress {
+                Some(progress) => progress.mark_finished(),
+                None => visit
+                    .thread
+                    .nearby
+                    .current_context()
                     .iter()
-                    .for_each(|progress| progress.mark_finished())
+                    .for_each(|context| context.host_informed.advance_to(now())),
             })
         }
         Role::EventForget => {
@@ -169,6 +173,8 @@ fn on_stream(visit: Visit, library: &Library) -> Status {
             let block = |stream: &NearbyStream| {
                 if stream.is_capturing() {
                     launch::note_that_graphs_may_synchronize();
+                } else {
+                    host_waits::note(stream);
                 }
                 stream.mark_blocked();
             };
@@ -223,11 +229,15 @@ fn on_stream(visit: Visit, library: &Library) -> Status {
             }
             status
         }
-        (Role::Allocate, _) => after(allocate(visit, library), || {
-            known
-                .iter()
-                .for_each(|stream| stream.note_pooled_allocation())
-        }),
+        (Role::Allocate, _) => match forward() {
+            OUT_OF_MEMORY if handle::give_memory_back(thread) => {
+                if call.entry.family == Family::Runtime {
+                    runtime::forget_last_error(library);
+                }
+                forward()
+            }
+            status => status,
+        },
         (Role::UnseenOrder, _) => after(forward(), || {
             thread
                 .nearby
@@ -236,17 +246,5 @@ fn on_stream(visit: Visit, library: &Library) -> Status {
                 .for_each(|context| context.unseen_order.advance_to(now()));
         }),
         _ => forward(),
-    }
-}
-
-fn allocate(visit: Visit, library: &Library) -> Status {
-    match visit.call.forward(library) {
-        OUT_OF_MEMORY if handle::give_memory_back(visit.thread) => {
-            if visit.call.entry.family == Family::Runtime {
-                runtime::forget_last_error(library);
-            }
-            visit.call.forward(library)
-        }
-        status => status,
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::record::Handle;
 use super::run::Run;
-use crate::guard::order::{Context, Kind, NearbyStream, Stream, Tie};
+use crate::guard::order::{Context, Kind, NearbyStream, Stream, Tie, host_waits};
 use crate::guard::sharing::{Member, Rival, Value};
 use crate::guard::thread::Visit;
 use crate::report::{Details, Rule, Severity, is_repairing};
@@ -65,8 +65,7 @@ fn choose_with_care(
                 return (Some(own), None);
             }
             // If this is a handover, the host may release one stream only after waiting for the other.
-            let is_safe =
-                rival.is_preferred || !(own.may_wait_for_host() || last.may_wait_for_host());
+            let is_safe = rival.is_preferred || !host_waits::may_be_open();
             if let Some(tie) = is_safe.then(|| Tie::of_shared(&own, last)).flatten() {
                 return (Some(last.clone()), Some(tie));
             }

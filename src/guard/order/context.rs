@@ -32,21 +32,18 @@ pub struct Context {
     pub finished: Moment,
     /// Likewise for the legacy stream and those that it waits for.
     pub(super) blocking_finished: Moment,
-    pub(super) blocking_may_wait: Moment,
-    pub(super) any_may_wait: Moment,
     pub(super) legacy_used: Moment,
-    /// A copy to pageable memory waits for its stream, so the host may know more than the shim.
-    pub copied: Moment,
+    /// The host may have learnt more than the shim: from a copy, a host function or an unknown event.
+    pub host_informed: Moment,
     /// Something may have ordered earlier work before later in a way that is not followed.
     pub unseen_order: Moment,
-    /// A graph may have recorded any event.
-    pub(super) unseen_recording: Moment,
     pub captures: Captures,
     /// Streams that the program has destroyed and the shim has not yet, oldest first.
     pub quarantine: Mutex<VecDeque<Arc<Stream>>>,
     legacy: Mutex<Option<Arc<Stream>>>,
     idle_events: Mutex<Vec<usize>>,
-    pub(super) idle_streams: Mutex<Vec<usize>>,
+    /// The private streams of threads that have ended.
+    pub(super) left_streams: Mutex<Vec<usize>>,
 }
 
 impl Context {
@@ -73,17 +70,14 @@ impl Context {
             has_faulted: AtomicBool::new(false),
             finished: Moment::default(),
             blocking_finished: Moment::default(),
-            blocking_may_wait: Moment::default(),
-            any_may_wait: Moment::default(),
             legacy_used: Moment::default(),
-            copied: Moment::default(),
+            host_informed: Moment::default(),
             unseen_order: Moment::default(),
-            unseen_recording: Moment::default(),
             captures: Captures::default(),
             quarantine: Mutex::default(),
             legacy: Mutex::default(),
             idle_events: Mutex::default(),
-            idle_streams: Mutex::default(),
+            left_streams: Mutex::default(),
         };
         Some(
             CONTEXTS
@@ -165,6 +159,19 @@ impl Context {
 
     pub fn make_current_for<T>(&self, body: impl FnOnce() -> T) -> T {
         self.driver.within(self.raw, body)
+    }
+
+    /// One of the shim's streams with no work left: an ended thread's may still wait for the host.
+    pub(super) fn take_stream(&self) -> Option<usize> {
+        self.make_current_for(|| {
+            let mut left = std::mem::take(&mut *self.left_streams.lock());
+            let idle = left
+                .iter()
+                .position(|raw| !self.driver.is_stream_busy(*raw));
+            let idle = idle.map(|position| left.swap_remove(position));
+            self.left_streams.lock().append(&mut left);
+            idle.or_else(|| self.driver.create_stream())
+        })
     }
 
     pub fn borrow_event(self: &Arc<Self>) -> Option<Event> {

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use super::stream::{Point, Progress};
-use super::{Stream, now};
+use super::stream::Progress;
+use super::{Stream, host_waits, now};
 use crate::guard::map::{self, Map};
 
 #[derive(Clone)]
@@ -26,35 +26,29 @@ pub fn record(event: usize, stream: &Arc<Stream>) {
     );
 }
 
-/// `None` if the event was last recorded unseen, or may have been.
-fn latest(event: usize) -> Option<Recording> {
-    let recording = EVENTS.get(&event)?.clone();
-    let Point { stream, time } = &recording.progress.point;
-    (stream.context.unseen_recording.get() <= *time).then_some(recording)
-}
-
 /// The recording that a wait by the host would be for.
 pub fn awaited_by_host(event: usize) -> Option<Progress> {
-    latest(event)
+    EVENTS
+        .get(&event)
         .filter(|recording| !recording.may_be_in_graph)
-        .map(|recording| recording.progress)
+        .map(|recording| recording.progress.clone())
 }
 
-pub fn make_wait(stream: &Stream, event: usize) {
-    match latest(event)
+pub fn make_wait(stream: &Arc<Stream>, event: usize) {
+    let recording = EVENTS.get(&event).map(|recording| recording.clone());
+    match recording
         .filter(|recording| !recording.may_be_in_graph || stream.context.captures.are_running())
     {
         Some(recording) => stream.wait_for(&recording.progress),
         // Recorded by a graph, by a launch, by another process, or never.
-        None => stream.wait_for_unknown(),
+        None => wait_for_unknown(stream),
     }
 }
 
-/// The stream has been given a graph that may wait for anything, and record any event.
-#[cold]
-pub fn doubt_all_after(stream: &Stream) {
-    stream.wait_for_unknown();
-    stream.context.unseen_recording.advance_to(now());
+/// What the stream has just been given may wait for any other work, or for the host.
+pub fn wait_for_unknown(stream: &Arc<Stream>) {
+    stream.context.unseen_order.advance_to(now());
+    host_waits::note(stream);
 }
 
 pub fn forget(event: usize) {

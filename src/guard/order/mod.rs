@@ -7,6 +7,7 @@ pub mod captures;
 mod clock;
 mod context;
 pub mod events;
+pub mod host_waits;
 mod lease;
 mod nearby;
 mod scratch;

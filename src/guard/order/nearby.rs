@@ -28,7 +28,7 @@ impl Drop for Own {
         self.per_thread.forget_waits();
         if let Some(private) = &self.private {
             private.forget_waits();
-            context.idle_streams.lock().push(private.raw);
+            context.left_streams.lock().push(private.raw);
         }
     }
 }
@@ -117,13 +117,11 @@ impl Nearby {
         Stream::known(raw).or_else(adopt).map(Rc::new)
     }
 
-    /// A real stream that only this thread uses. The next thread inherits it when this one ends.
+    /// A real stream that only this thread uses. Another inherits it after this one ends.
     pub fn private_stream(&self, context: &Arc<Context>) -> Option<Arc<Stream>> {
         self.in_context(context.raw, |own| {
             if own.private.is_none() {
-                let idle = context.idle_streams.lock().pop();
-                let raw =
-                    idle.or_else(|| context.make_current_for(|| context.driver.create_stream()))?;
+                let raw = context.take_stream()?;
                 own.private = Some(Stream::new(raw, Kind::NonBlocking, context.clone(), None));
             }
             own.private.clone()

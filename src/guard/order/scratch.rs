@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::lease::{Grant, Lease, STILL_IN_CALL};
 use super::stream::{Follows, Point};
-use super::{Event, Kind, Stream, is_partly_unseen, now, tick};
+use super::{Event, Kind, Stream, host_waits, is_partly_unseen, now, tick};
 use crate::guard::sync::{Condvar, Mutex, pause};
 use crate::report::Origin;
 use crate::vendor::driver::Capture;
@@ -94,7 +94,7 @@ impl Use {
                 // A copy or a host function may have told the host that the use is over.
                 None => {
                     let context = &earlier.context;
-                    let may_know = context.copied.get() > since || earlier.blocked.get() > time;
+                    let may_know = context.host_informed.get() > since;
                     let may_follow = earlier.is_blocking() && context.legacy_used.get() > since;
                     is_surely_in_flight = !is_live || !(may_know || may_follow);
                 }
@@ -102,9 +102,12 @@ impl Use {
         }
         let may_be_ordered = follows == Follows::Perhaps
             || is_partly_unseen()
+            || [earlier, stream]
+                .iter()
+                .all(|stream| stream.graph_launched.get() > since)
             || [earlier, stream].iter().any(|stream| {
                 stream.kind == Kind::Unseen
-                    || stream.is_blocked()
+                    || host_waits::may_hold_up(stream)
                     || stream.context.unseen_order.get() > since
             });
         Some(if is_surely_in_flight && !may_be_ordered {

@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
 use super::clock::Moment;
-use super::{Context, end_era, is_partly_unseen, now, tick};
+use super::{Context, end_era, now, tick};
 use crate::guard::map::{self, Map};
 use crate::guard::sync::Mutex;
 use crate::report::{Details, Trace};
@@ -91,7 +91,8 @@ pub struct Stream {
     finished: Moment,
     /// When it was last made to wait for the host, directly or through another stream.
     pub blocked: Moment,
-    may_wait: Moment,
+    /// When it was last given a graph. Launches of one graph run in order, whatever their streams.
+    pub graph_launched: Moment,
     /// When it was last given something.
     worked: Moment,
     /// When a wait for it last began that has since noted all that it showed.
@@ -118,7 +119,7 @@ impl Stream {
             is_superseded: AtomicBool::new(false),
             finished: Moment::default(),
             blocked: Moment::default(),
-            may_wait: Moment::default(),
+            graph_launched: Moment::default(),
             worked: Moment::default(),
             observed: Moment::default(),
             has_waits: AtomicBool::new(false),
@@ -244,40 +245,7 @@ impl Stream {
     pub fn mark_blocked(&self) {
         // Later than every stamp so far, and no later than any to come.
         self.blocked.advance_to(tick() + 1);
-        self.note_possible_wait();
-    }
-
-    /// What has just been queued may wait for any other work, or for the host.
-    pub(super) fn wait_for_unknown(&self) {
-        self.context.unseen_order.advance_to(now());
-        self.note_possible_wait();
-    }
-
-    /// A pool may give memory whose free is still queued in another stream, and wait for that.
-    pub fn note_pooled_allocation(&self) {
-        if self.context.any_may_wait.get() > self.context.finished.get() {
-            self.note_possible_wait();
-        }
-    }
-
-    /// What has just been queued may wait for the host.
-    fn note_possible_wait(&self) {
         self.note_work();
-        self.may_wait.advance_to(now());
-        self.context.any_may_wait.advance_to(now());
-        if self.is_blocking() {
-            self.context.blocking_may_wait.advance_to(now());
-        }
-    }
-
-    /// Whether ordering a call after the stream's work could make that call wait for the host.
-    pub fn may_wait_for_host(self: &Arc<Self>) -> bool {
-        let by_legacy_stream = match self.kind {
-            Kind::Legacy => self.context.blocking_may_wait.get(),
-            _ if self.is_blocking() => self.context.legacy_stream().may_wait.get(),
-            _ => 0,
-        };
-        is_partly_unseen() || !self.has_finished(self.may_wait.get().max(by_legacy_stream))
     }
 
     /// Whether it may be waiting for the host.
@@ -327,8 +295,6 @@ impl Stream {
         self.note_work();
         if progress.point.stream.is_blocked() {
             self.mark_blocked();
-        } else if progress.point.stream.may_wait_for_host() {
-            self.note_possible_wait();
         }
         self.add_waits(progress);
         // The legacy stream's later work waits for this stream's, and so for the same things.
