@@ -49,6 +49,8 @@ expect(earlier_choice_blocked_by_a_host_function         passes passes passes si
 expect(last_choice_blocked_by_a_host_function            passes passes passes silent)
 expect(earlier_null_stream_waits_for_a_blocked_stream    passes passes passes silent)
 expect(earlier_choice_blocked_by_a_graph                 passes passes passes silent)
+expect(unused_choice_blocked_by_a_graph                  passes passes passes silent)
+expect(held_stream_chosen_and_then_replaced              fails  passes fails  handle-handover/note)
 expect(earlier_choice_has_a_graph_that_waits_for_an_event passes passes passes silent BUILDS static)
 expect(earlier_choice_waits_for_an_event_that_a_graph_recorded_again passes passes passes silent BUILDS static)
 expect(earlier_choice_waits_for_memory_from_a_pool       passes passes passes silent BUILDS static)

@@ -33,7 +33,8 @@ on_windows("${static_runtime}"  -      passes -      silent handle_created_durin
 # It hides the end of a stream, so a thread's choice is restored only once a race is suspected.
 on_windows("${static_runtime}"  fails  any    fails  handle-race/warning
   stream_replaced_before_each_use race_when_no_event_can_be_created)
-on_windows("${static_runtime}"  -      -      -      silent loop_then_stream_set_by_another_thread)
+on_windows("${static_runtime}"  -      -      -      silent loop_then_stream_set_by_another_thread
+  held_stream_chosen_and_then_replaced stream_replaced_after_the_host_waits_have_ended)
 
 # It hides these faults altogether.
 on_windows("${static_runtime}"  -      -      -      silent

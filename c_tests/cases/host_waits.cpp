@@ -66,6 +66,29 @@ CASE(earlier_choice_blocked_by_a_graph) {
   release_after_waiting_for(shared, shared.bob.stream);
 }
 
+CASE(unused_choice_blocked_by_a_graph) {
+  SharedHandle shared;
+  cudaGraphExec_t graph = graph_of(hold_until_released);
+  shared.choose_stream(shared.alice);
+  shared.choose_stream(shared.bob);
+  OK(cudaGraphLaunch(graph, shared.alice.stream));
+  release_after_waiting_for(shared, shared.bob.stream);
+}
+
+// Broken: Alice means her own stream, which she chose when it was already held.
+CASE(held_stream_chosen_and_then_replaced) {
+  SharedHandle shared;
+  Party &alice = shared.alice;
+  hold_until_released(alice.stream);
+  alice.gemm.load(alice.stream, 9);
+  shared.choose_stream(alice);
+  shared.choose_stream(shared.bob);
+  alice.run([&] { OK(alice.gemm.run(shared.handle)); });
+  happens_soon([&] { return cudaStreamQuery(shared.bob.stream) == cudaSuccess; });
+  released = true;
+  EXPECT(alice.gemm.gives(alice.stream, 9));
+}
+
 // `depend` makes Alice's stream wait for a held one, by a way that the shim does not follow.
 static void hand_over_while(const std::function<void(cudaStream_t held, cudaStream_t earlier)> &depend) {
   SharedHandle shared;
@@ -125,16 +148,16 @@ CASE(earlier_choice_follows_a_held_stream_through_the_legacy_one) {
   release_after_waiting_for(shared, shared.bob.stream);
 }
 
-// Broken: Alice means her own stream. The waits are over, so nothing speaks against a tie.
+// Broken: Alice means her own stream. One wait is over and the other is for nothing, so neither forbids a tie.
 CASE(stream_replaced_after_the_host_waits_have_ended) {
   SharedHandle shared;
   cudaStream_t other = new_stream();
   released = true;
   hold_until_released(other);
-  OK(cudaStreamWaitEvent(other, new_event(), 0));
   OK(cudaStreamSynchronize(other));
   hand_over_from(shared, shared.alice.stream);
   shared.compute(shared.bob);
+  OK(cudaStreamWaitEvent(shared.alice.stream, new_event(), 0));
   EXPECT(shared.computes_after(shared.alice, shared.alice.stream, shared.bob.stream));
 }
 

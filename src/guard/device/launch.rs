@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Once};
 
 use crate::guard::faults;
-use crate::guard::order::{NearbyStream, end_era, events, now};
+use crate::guard::order::{NearbyStream, end_era, events, host_waits, now};
 use crate::guard::thread::Visit;
 use crate::guard::thread::shortcuts::{Duty, Work};
 use crate::table::Launch;
@@ -38,7 +38,8 @@ pub fn note(visit: Visit, launch: Launch, library: &Library, stream: &NearbyStre
         Launch::Graph => stream.graph_launched.advance_to(now()),
     }
     if may_synchronize {
-        events::wait_for_unknown(stream);
+        stream.context.unseen_order.advance_to(now());
+        host_waits::note(stream);
     }
     faults::note_launch(visit, stream, kernel);
     // A shortcut would not note that.

@@ -60,6 +60,10 @@ impl<'a> Run<'a> {
             .get_or_insert_with(|| Box::new(self.member.plan.values.clone()))
     }
 
+    pub fn stream_chosen_at(&self) -> Option<u64> {
+        self.member.chosen_stream().map(|(_, time)| time)
+    }
+
     pub fn raise(&mut self, rule: Rule, severity: Severity, describe: impl FnOnce() -> Details) {
         self.see_every_repeat();
         self.visit.raise(rule, severity, describe);

@@ -65,6 +65,10 @@ fn choose_with_care(
                 return (Some(own), None);
             }
             // If this is a handover, the host may release one stream only after waiting for the other.
+            let is_held = |chosen_at| host_waits::may_hold_up(&own, chosen_at);
+            if !rival.is_suspected && run.stream_chosen_at().is_some_and(is_held) {
+                return (Some(last.clone()), None);
+            }
             let is_safe = rival.is_preferred || !host_waits::may_be_open();
             if let Some(tie) = is_safe.then(|| Tie::of_shared(&own, last)).flatten() {
                 return (Some(last.clone()), Some(tie));

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::stream::Progress;
-use super::{Stream, host_waits, now};
+use super::{Stream, now};
 use crate::guard::map::{self, Map};
 
 #[derive(Clone)]
@@ -34,21 +34,15 @@ pub fn awaited_by_host(event: usize) -> Option<Progress> {
         .map(|recording| recording.progress.clone())
 }
 
-pub fn make_wait(stream: &Arc<Stream>, event: usize) {
+pub fn make_wait(stream: &Stream, event: usize) {
     let recording = EVENTS.get(&event).map(|recording| recording.clone());
     match recording
         .filter(|recording| !recording.may_be_in_graph || stream.context.captures.are_running())
     {
         Some(recording) => stream.wait_for(&recording.progress),
         // Recorded by a graph, by a launch, by another process, or never.
-        None => wait_for_unknown(stream),
+        None => stream.context.unseen_order.advance_to(now()),
     }
-}
-
-/// What the stream has just been given may wait for any other work, or for the host.
-pub fn wait_for_unknown(stream: &Arc<Stream>) {
-    stream.context.unseen_order.advance_to(now());
-    host_waits::note(stream);
 }
 
 pub fn forget(event: usize) {

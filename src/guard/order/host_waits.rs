@@ -49,7 +49,7 @@ pub fn may_be_open() -> bool {
     is_partly_unseen() || any(|_| true)
 }
 
-/// Whether the stream's next work is seen to come after one.
-pub(super) fn may_hold_up(stream: &Stream) -> bool {
-    stream.is_blocked() || any(|source| stream.follows(source) != Follows::No)
+/// Whether the stream's next work is seen to come after one that was queued at `since` or later.
+pub fn may_hold_up(stream: &Stream, since: u64) -> bool {
+    any(|source| source.time >= since && stream.follows(source) != Follows::No)
 }

@@ -107,7 +107,8 @@ impl Use {
                 .all(|stream| stream.graph_launched.get() > since)
             || [earlier, stream].iter().any(|stream| {
                 stream.kind == Kind::Unseen
-                    || host_waits::may_hold_up(stream)
+                    || stream.is_blocked()
+                    || host_waits::may_hold_up(stream, 0)
                     || stream.context.unseen_order.get() > since
             });
         Some(if is_surely_in_flight && !may_be_ordered {
