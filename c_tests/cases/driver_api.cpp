@@ -38,17 +38,23 @@ CASE(workspace_ordered_by_a_value) {
 }
 
 // Ordering the product after Alice's earlier stream would deadlock.
-CASE(earlier_choice_waits_for_a_value) {
+static void hand_over_from_a_held_stream(const std::function<void(CUstream, volatile cuuint32_t *)> &hold_until_set) {
   SharedHandle shared;
   Party &alice = shared.alice, &bob = shared.bob;
   volatile cuuint32_t *flag = new_flag();
   shared.choose_stream(alice);
   shared.compute(alice);
   shared.choose_stream(bob);
-  OK(cuStreamWaitValue32(alice.stream, address_of(flag), 1, CU_STREAM_WAIT_VALUE_EQ));
+  hold_until_set(alice.stream, flag);
   alice.run([&] { EXPECT(computes(shared.handle, alice.gemm, bob.stream, 9)); });
   *flag = 1;
   OK(cuStreamSynchronize(alice.stream));
+}
+
+CASE(earlier_choice_waits_for_a_value) {
+  hand_over_from_a_held_stream([](CUstream stream, volatile cuuint32_t *flag) {
+    OK(cuStreamWaitValue32(stream, address_of(flag), 1, CU_STREAM_WAIT_VALUE_EQ));
+  });
 }
 
 // With a host node that waits for `flag`, if there is one.
@@ -68,21 +74,14 @@ static CUgraphExec build_graph(volatile cuuint32_t *flag) {
 
 // No capture shows that the last graph may wait, and its line has launched others at its address.
 CASE(earlier_choice_blocked_by_a_built_graph) {
-  SharedHandle shared;
-  Party &alice = shared.alice, &bob = shared.bob;
-  volatile cuuint32_t *flag = new_flag();
-  shared.choose_stream(alice);
-  shared.compute(alice);
-  shared.choose_stream(bob);
-  for (int i = 0; i <= Doubling::kRepeats; i++) {
-    const bool is_last = i == Doubling::kRepeats;
-    CUgraphExec graph = build_graph(is_last ? flag : nullptr);
-    OK(cuGraphLaunch(graph, alice.stream));
-    if (!is_last) OK(cuGraphExecDestroy(graph));
-  }
-  alice.run([&] { EXPECT(computes(shared.handle, alice.gemm, bob.stream, 9)); });
-  *flag = 1;
-  OK(cuStreamSynchronize(alice.stream));
+  hand_over_from_a_held_stream([](CUstream stream, volatile cuuint32_t *flag) {
+    for (int i = 0; i <= Doubling::kRepeats; i++) {
+      const bool is_last = i == Doubling::kRepeats;
+      CUgraphExec graph = build_graph(is_last ? flag : nullptr);
+      OK(cuGraphLaunch(graph, stream));
+      if (!is_last) OK(cuGraphExecDestroy(graph));
+    }
+  });
 }
 
 static void begin_capture_below(int frames, CUstream stream) {

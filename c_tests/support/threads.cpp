@@ -1,14 +1,14 @@
 #include "threads.h"
 
+#include <memory>
+
 #include <chrono>
 #include <vector>
 
 #include "expect.h"
 
-static void run_and_delete(void *task) {
-  (*static_cast<Task *>(task))();
-  delete static_cast<Task *>(task);
-}
+// Also if the thread is cancelled.
+static void run_and_delete(void *task) { (*std::unique_ptr<Task>(static_cast<Task *>(task)))(); }
 
 #ifdef _WIN32
 #include <malloc.h>

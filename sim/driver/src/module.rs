@@ -9,6 +9,8 @@ use std::ffi::CStr;
 use std::sync::{LazyLock, Mutex};
 
 static MODULES: LazyLock<Mutex<Table<Vec<&'static Function>>>> = LazyLock::new(Mutex::default);
+/// Queued launches may still refer to them.
+static UNLOADED: Mutex<Vec<&'static Function>> = Mutex::new(Vec::new());
 
 extern "C" fn do_nothing(_: Array<usize>) -> Code {
     0
@@ -27,6 +29,7 @@ pub fn function(module: usize, name: &CStr) -> Result<&'static Function> {
 
 pub fn unload(module: usize) -> Result {
     let functions = MODULES.lock().unwrap().remove(module)?;
-    functions.into_iter().for_each(Function::unload);
+    functions.iter().for_each(|function| function.unload());
+    UNLOADED.lock().unwrap().extend(functions);
     Ok(())
 }
