@@ -1,8 +1,7 @@
 #include "threads.h"
 
-#include <memory>
-
 #include <chrono>
+#include <memory>
 #include <vector>
 
 #include "expect.h"

@@ -164,12 +164,16 @@ impl Context {
     /// One of the shim's streams with no work left: an ended thread's may still wait for the host.
     pub(super) fn take_stream(&self) -> Option<usize> {
         self.make_current_for(|| {
-            let mut left = std::mem::take(&mut *self.left_streams.lock());
-            let idle = left
-                .iter()
-                .position(|raw| !self.driver.is_stream_busy(*raw));
-            let idle = idle.map(|position| left.swap_remove(position));
-            self.left_streams.lock().append(&mut left);
+            let mut busy = Vec::new();
+            let idle = loop {
+                // One at a time, or other threads would find none and make more.
+                let left = self.left_streams.lock().pop();
+                match left {
+                    Some(raw) if self.driver.is_stream_busy(raw) => busy.push(raw),
+                    idle => break idle,
+                }
+            };
+            self.left_streams.lock().append(&mut busy);
             idle.or_else(|| self.driver.create_stream())
         })
     }
