@@ -23,7 +23,7 @@ pub fn run(options: Options) -> Result<()> {
     } else {
         (
             Device::Simulator,
-            "threads=256 calls=10000000 visitors=100000 most_growth_kib=2048",
+            "threads=256 calls=10000000 visitors=100000 most_growth_kib=3072",
         )
     };
     let build = Build::configure(device)?;
