@@ -67,7 +67,7 @@ fn common(name: &str) -> Option<&'static str> {
         "StreamEndCapture" => "EndCapture",
         "EventRecord" | "EventRecordWithFlags" => "EventRecord",
         "EventSynchronize" | "EventQuery" => "EventWait",
-        "EventDestroy" => "EventForget",
+        "EventDestroy" => "EventDestroy",
         _ => return None,
     })
 }
@@ -87,7 +87,7 @@ fn driver(name: &str, kinds: &str) -> Option<&'static str> {
         | "ModuleLoadDataEx" => "Plain",
         "MemGetInfo" => "MemoryInfo",
         _ if may_add_synchronizing_node(name) => "GraphSync",
-        "CtxRecordEvent" | "GreenCtxRecordEvent" => "EventForget",
+        "CtxRecordEvent" | "GreenCtxRecordEvent" => "UnseenRecord",
         "CtxSynchronize" => "ContextWait",
         "CtxDestroy" => "ContextEnd(Ending::Destroy)",
         "DevicePrimaryCtxReset" => "ContextEnd(Ending::Reset)",

@@ -36,7 +36,7 @@ pub fn runtime_role(name: &str, kinds: &str) -> Option<&'static str> {
         "GraphLaunch" => "Launch(Launch::Graph)",
         "WaitExternalSemaphoresAsync" => "Block",
         "ExecutionCtxStreamCreate" => "GreenStream",
-        "ExecutionCtxRecordEvent" => "EventForget",
+        "ExecutionCtxRecordEvent" => "UnseenRecord",
         _ if may_add_synchronizing_node(name) => "GraphSync",
         "MemGetInfo" => "MemoryInfo",
         "StreamUpdateCaptureDependencies"

@@ -104,8 +104,9 @@ pub enum Role {
     EventRecord,
     /// On success, the event has happened.
     EventWait,
-    /// Destroys the event, or records it in a way that is not followed.
-    EventForget,
+    EventDestroy,
+    /// Records the event in a way that is not followed.
+    UnseenRecord,
     Allocate,
     MemoryInfo,
     /// May order work in a way that the shim does not follow, as freeing memory does.

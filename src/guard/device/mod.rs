@@ -75,7 +75,7 @@ fn less_common(visit: Visit, library: &Library) -> Status {
                     .for_each(|context| context.host_informed.advance_to(now())),
             })
         }
-        Role::EventForget => {
+        Role::EventDestroy | Role::UnseenRecord => {
             events::forget(event(visit));
             forward()
         }
