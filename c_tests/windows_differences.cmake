@@ -25,8 +25,7 @@ on_windows("${static_runtime}"  -      passes -      silent
   workspace_race_when_nothing_can_be_allocated workspace_race_when_no_event_can_be_created
   threads_end_with_work_on_their_per_thread_streams workspace_on_a_second_stream_after_many_calls
   workspace_loop_goes_on_beside_a_second_stream workspace_loop_goes_on_after_a_second_stream
-  workspace_loop_is_in_flight_behind_a_refused_call workspace_not_ordered_by_a_graph_of_kernels
-  workspace_not_ordered_by_a_launch_with_other_attributes)
+  workspace_loop_is_in_flight_behind_a_refused_call)
 # Likewise its captures.
 on_windows("${static_runtime}"  -      passes -      silent handle_created_during_a_capture)
 
@@ -55,3 +54,5 @@ on_windows("${static_runtime}"  -      -      -      silent
 on_windows("${every_build}"     -      -      -      silent driver_stream_used_after_destroy
   capture_begun_far_down_a_stack)
 on_windows("${every_build}"     fails  passes fails  wrong-context/error/repaired handle_outlives_its_context)
+on_windows("${every_build}"     fails  passes fails  workspace-race/note
+  workspace_not_ordered_by_a_graph_of_kernels workspace_not_ordered_by_a_launch_with_other_attributes)
