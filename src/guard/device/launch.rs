@@ -1,7 +1,7 @@
 //! Launches of kernels and graphs.
 
+use std::sync::Once;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, Once};
 
 use crate::guard::faults;
 use crate::guard::order::{NearbyStream, end_era, events, host_waits, now};
@@ -15,6 +15,7 @@ use crate::vendor::driver::PER_THREAD_STREAM;
 static GRAPHS_MAY_SYNCHRONIZE: AtomicBool = AtomicBool::new(false);
 
 pub fn note_that_graphs_may_synchronize() {
+    // A second caller must not get to its launch before the era has ended.
     static FIRST: Once = Once::new();
     FIRST.call_once(|| {
         GRAPHS_MAY_SYNCHRONIZE.store(true, Relaxed);
@@ -50,7 +51,7 @@ pub fn note(visit: Visit, launch: Launch, library: &Library, stream: &NearbyStre
         let (deciding, work) = match launch {
             Launch::Configured => (1, Work::Configured(call.arrival().configured_stream())),
             Launch::Kernel => (call.entry.stream?, Work::Kernel),
-            Launch::Graph => (call.entry.stream?, Work::Graph(Arc::clone(stream))),
+            Launch::Graph => (call.entry.stream?, Work::Graph),
         };
         let context = match stream.raw {
             ..=PER_THREAD_STREAM => Some(stream.context.as_current()?),

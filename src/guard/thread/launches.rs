@@ -82,7 +82,7 @@ pub struct Stamp {
     log: Arc<Log>,
     hash: u64,
     position: u8,
-    stream: Arc<Stream>,
+    pub(super) stream: Arc<Stream>,
 }
 
 impl Stamp {

@@ -16,7 +16,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use super::launches::Stamp;
 use super::presence::{Post, Presence};
 use super::probed::{Keyed, Probed};
-use crate::guard::order::{Lease, Stream, end_era, era, now};
+use crate::guard::order::{Lease, end_era, era, now};
 use crate::guard::sharing::{Errand, Shared, Ticket};
 use crate::vendor::driver::CurrentContext;
 use crate::vendor::{Arrival, Call, Pattern, SUCCESS, Status};
@@ -45,7 +45,7 @@ pub enum Duty {
 pub enum Work {
     Compute(Compute),
     Kernel,
-    Graph(Arc<Stream>),
+    Graph,
     /// A launch whose configuration names this stream, and no event.
     Configured(usize),
 }
@@ -134,7 +134,7 @@ impl Shortcut {
                 }
             }
             Work::Configured(stream) if !arrival.only_launches_on(*stream) => return None,
-            Work::Graph(stream) => stream.graph_launched.advance_to(now()),
+            Work::Graph => stamp.stream.graph_launched.advance_to(now()),
             Work::Configured(_) | Work::Kernel => {}
         }
         if !(stamp.is_valid() && context.as_ref().is_none_or(CurrentContext::still_is)) {
