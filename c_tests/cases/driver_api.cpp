@@ -61,15 +61,12 @@ CASE(earlier_choice_waits_for_a_value) {
 static CUgraphExec build_graph(volatile cuuint32_t *flag) {
   CUgraph graph;
   CUgraphNode node;
-  CUgraphExec executable;
   const CUDA_HOST_NODE_PARAMS host = {
       [](void *flag) { wait_until([&] { return *static_cast<volatile cuuint32_t *>(flag) != 0; }); },
       const_cast<cuuint32_t *>(flag)};
   OK(cuGraphCreate(&graph, 0));
   if (flag) OK(cuGraphAddHostNode(&node, graph, nullptr, 0, &host));
-  OK(cuGraphInstantiate(&executable, graph, 0));
-  OK(cuGraphDestroy(graph));
-  return executable;
+  return instantiate(graph);
 }
 
 // No capture shows that the last graph may wait, and its line has launched others at its address.

@@ -17,11 +17,9 @@ static void use_twice(cudaEvent_t event, const std::function<void(cudaStream_t f
 static CUgraphExec build_graph(decltype(&cuGraphAddEventWaitNode) add_node, cudaEvent_t event) {
   CUgraph graph;
   CUgraphNode node;
-  CUgraphExec executable;
   OK(cuGraphCreate(&graph, 0));
   OK(add_node(&node, graph, nullptr, 0, event));
-  OK(cuGraphInstantiate(&executable, graph, 0));
-  return executable;
+  return instantiate(graph);
 }
 
 static cudaGraphExec_t graph_that_waits_for(CUdeviceptr flag) {
@@ -74,8 +72,7 @@ CASE(workspace_ordered_by_a_value_that_a_graph_waits_for) {
 }
 
 CASE(workspace_not_ordered_by_a_graph_of_kernels) {
-  float *array = new_array(1, 0);
-  cudaGraphExec_t graph = graph_of([&](cudaStream_t in) { launch_fill(in, array, 1, 1); });
+  cudaGraphExec_t graph = graph_of_one_kernel();
   use_twice(new_event(), [&](cudaStream_t, cudaStream_t second) { OK(cudaGraphLaunch(graph, second)); });
 }
 
@@ -115,8 +112,7 @@ CASE(workspace_not_ordered_by_a_launch_with_other_attributes) { launch_in_a_loop
 
 // Each line launches the graph often enough to skip the rules.
 CASE(workspace_ordered_by_launches_of_one_graph) {
-  float *array = new_array(1, 0);
-  cudaGraphExec_t graph = graph_of([&](cudaStream_t in) { launch_fill(in, array, 1, 1); });
+  cudaGraphExec_t graph = graph_of_one_kernel();
   WorkspaceUsers users;
   for (int i = 0; i <= Doubling::kRepeats; i++) {
     const bool is_last = i == Doubling::kRepeats;
@@ -142,22 +138,17 @@ CASE(workspace_ordered_by_a_value_that_an_earlier_graph_waits_for) {
   users.open_and_expect_right();
 }
 
-static std::atomic<bool> is_signalled;
-
-static void wait_for_the_signal(void *) {
-  wait_until([] { return is_signalled.load(); });
-}
-
 CASE(workspace_ordered_by_a_host_function_on_the_legacy_stream) {
   WorkspaceUsers users;
   users.streams[1] = new_stream(cudaStreamDefault);
   users.gate.close(users.streams[0]);
-  OK(cudaLaunchHostFunc(cudaStreamLegacy, wait_for_the_signal, nullptr));
+  Signal first_is_done;
+  first_is_done.hold(cudaStreamLegacy);
   users.use(0);
   users.use(1);
   users.gate.open();
   OK(cudaStreamSynchronize(users.streams[0]));
-  is_signalled = true;
+  first_is_done.set();
   EXPECT(users.is_right(0) && users.is_right(1));
 }
 
@@ -172,10 +163,11 @@ static void use_for_long_then_wait(const std::function<void(cudaStream_t)> &wait
 
 CASE(workspace_ordered_by_a_host_function_on_a_third_stream) {
   cudaStream_t third = new_stream();
+  Signal first_is_done;
   use_for_long_then_wait([&](cudaStream_t first) {
     WorkspaceUsers::order(first, third);
-    OK(cudaLaunchHostFunc(third, [](void *) { is_signalled = true; }, nullptr));
-    wait_for_the_signal(nullptr);
+    first_is_done.set_after(third);
+    first_is_done.wait();
   });
 }
 

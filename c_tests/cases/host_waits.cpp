@@ -1,11 +1,9 @@
 // A stream waits for the host, so a call that the shim ordered after it would deadlock.
 #include "shared_handle.h"
 
-static std::atomic<bool> released;
+static Signal released;
 
-static void hold_until_released(cudaStream_t stream) {
-  OK(cudaLaunchHostFunc(stream, [](void *) { wait_until([] { return released.load(); }); }, nullptr));
-}
+static void hold_until_released(cudaStream_t stream) { released.hold(stream); }
 
 // Alice computes on `earlier`, and then Bob hands her his stream.
 static void hand_over_from(SharedHandle &shared, cudaStream_t earlier) {
@@ -23,7 +21,7 @@ CASE(earlier_choice_blocked_by_a_host_function) {
   hand_over_from(shared, alice.stream);
   hold_until_released(alice.stream);
   alice.run([&] { EXPECT(computes(shared.handle, alice.gemm, shared.bob.stream, 9)); });
-  released = true;
+  released.set();
   OK(cudaStreamSynchronize(alice.stream));
 }
 
@@ -33,7 +31,7 @@ static void release_after_waiting_for(SharedHandle &shared, cudaStream_t awaited
   alice.gemm.load(shared.bob.stream, 9);
   alice.run([&] { OK(alice.gemm.run(shared.handle)); });
   OK(cudaStreamSynchronize(awaited));
-  released = true;
+  released.set();
   EXPECT(alice.gemm.gives(shared.bob.stream, 9));
   OK(cudaDeviceSynchronize());
 }
@@ -56,11 +54,14 @@ CASE(earlier_null_stream_waits_for_a_blocked_stream) {
 CASE(earlier_choice_blocked_by_a_graph) {
   SharedHandle shared;
   cudaGraphExec_t executable = graph_of(hold_until_released);
+  released.set();
   // The last launch repeats earlier ones that have finished.
   for (int launches_left = 2; launches_left >= 0; launches_left--) {
     OK(cudaStreamSynchronize(shared.alice.stream));
-    released = launches_left > 0;
-    if (!released) hand_over_from(shared, shared.alice.stream);
+    if (launches_left == 0) {
+      released.clear();
+      hand_over_from(shared, shared.alice.stream);
+    }
     OK(cudaGraphLaunch(executable, shared.alice.stream));
   }
   release_after_waiting_for(shared, shared.bob.stream);
@@ -85,7 +86,7 @@ CASE(held_stream_chosen_and_then_replaced) {
   shared.choose_stream(shared.bob);
   alice.run([&] { OK(alice.gemm.run(shared.handle)); });
   happens_soon([&] { return cudaStreamQuery(shared.bob.stream) == cudaSuccess; });
-  released = true;
+  released.set();
   EXPECT(alice.gemm.gives(alice.stream, 9));
 }
 
@@ -130,8 +131,7 @@ CASE(earlier_choice_waits_for_memory_from_a_pool) {
 }
 
 CASE(earlier_choice_launches_a_graph_that_a_held_stream_has) {
-  float *array = new_array(1, 0);
-  cudaGraphExec_t graph = graph_of([&](cudaStream_t in) { launch_fill(in, array, 1, 1); });
+  cudaGraphExec_t graph = graph_of_one_kernel();
   OK(cudaGraphLaunch(graph, cudaStreamLegacy));
   hand_over_while([&](cudaStream_t held, cudaStream_t earlier) {
     for (cudaStream_t stream : {held, earlier}) OK(cudaGraphLaunch(graph, stream));
@@ -152,7 +152,7 @@ CASE(earlier_choice_follows_a_held_stream_through_the_legacy_one) {
 CASE(stream_replaced_after_the_host_waits_have_ended) {
   SharedHandle shared;
   cudaStream_t other = new_stream();
-  released = true;
+  released.set();
   hold_until_released(other);
   OK(cudaStreamSynchronize(other));
   hand_over_from(shared, shared.alice.stream);
@@ -167,10 +167,10 @@ CASE(thread_ends_with_its_per_thread_stream_held) {
   Gemm gemms[3];
   EXPECT(computes(handle, gemms[0], cudaStreamLegacy, 2));
   OK(cublasSetStream(handle, cudaStreamPerThread));
-  static std::atomic<bool> has_run;
+  Signal has_run;
   for (int i = 0; i < 100; i++) OK(gemms[0].run(handle));
-  OK(cudaLaunchHostFunc(cudaStreamPerThread, [](void *) { has_run = true; }, nullptr));
-  wait_until([] { return has_run.load(); });
+  has_run.set_after(cudaStreamPerThread);
+  has_run.wait();
   Thread([&] {
     OK(cudaSetDevice(0));
     hold_until_released(cudaStreamPerThread);
@@ -180,6 +180,6 @@ CASE(thread_ends_with_its_per_thread_stream_held) {
     OK(cudaSetDevice(0));
     EXPECT(computes(handle, gemms[2], cudaStreamPerThread, 3));
   }).join();
-  released = true;
+  released.set();
   OK(cudaDeviceSynchronize());
 }

@@ -60,6 +60,18 @@ void Gate::open() {
   flags_->openings = flags_->openings + 1;
 }
 
+void Signal::wait() const {
+  wait_until([&] { return is_set_.load(); });
+}
+
+void Signal::hold(cudaStream_t stream) {
+  OK(cudaLaunchHostFunc(stream, [](void *signal) { static_cast<Signal *>(signal)->wait(); }, this));
+}
+
+void Signal::set_after(cudaStream_t stream) {
+  OK(cudaLaunchHostFunc(stream, [](void *signal) { static_cast<Signal *>(signal)->set(); }, this));
+}
+
 Gemm::Gemm(float input, int side, int depth)
     : side_(side),
       depth_(depth),
@@ -129,13 +141,17 @@ cudaError_t launch_configured(cudaStream_t stream, const void *kernel, float *ar
   return cudaLaunchKernelExC(&config, kernel, arguments);
 }
 
-static cudaGraphExec_t end_capture(cudaStream_t stream) {
-  cudaGraph_t graph;
+cudaGraphExec_t instantiate(cudaGraph_t graph) {
   cudaGraphExec_t executable;
-  OK(cudaStreamEndCapture(stream, &graph));
   OK(cudaGraphInstantiate(&executable, graph, 0));
   OK(cudaGraphDestroy(graph));
   return executable;
+}
+
+static cudaGraphExec_t end_capture(cudaStream_t stream) {
+  cudaGraph_t graph;
+  OK(cudaStreamEndCapture(stream, &graph));
+  return instantiate(graph);
 }
 
 cudaGraphExec_t graph_of(const std::function<void(cudaStream_t)> &queue) {
@@ -143,6 +159,11 @@ cudaGraphExec_t graph_of(const std::function<void(cudaStream_t)> &queue) {
   OK(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
   queue(stream);
   return end_capture(stream);
+}
+
+cudaGraphExec_t graph_of_one_kernel() {
+  float *array = new_array(1, 0);
+  return graph_of([&](cudaStream_t in) { launch_fill(in, array, 1, 1); });
 }
 
 cudaGraphExec_t end_capture_and_launch(cudaStream_t stream) {

@@ -30,6 +30,19 @@ class Gate {
   GateFlags *flags_;
 };
 
+// A flag on the host that streams wait for or set, through host functions. It must outlive their work.
+class Signal {
+ public:
+  void set() { is_set_ = true; }
+  void clear() { is_set_ = false; }
+  void wait() const;
+  void hold(cudaStream_t stream);
+  void set_after(cudaStream_t stream);
+
+ private:
+  std::atomic<bool> is_set_{false};
+};
+
 // A square product of a constant matrix and a matrix of ones.
 class Gemm {
  public:
@@ -83,7 +96,10 @@ struct Doubling {
 cudaError_t launch_configured(cudaStream_t stream, const void *kernel, float *array,
                               cudaLaunchAttribute *attributes = nullptr, unsigned attribute_count = 0);
 
+// Destroys `graph`.
+cudaGraphExec_t instantiate(cudaGraph_t graph);
 // What `queue` gives to a stream, as a graph.
 cudaGraphExec_t graph_of(const std::function<void(cudaStream_t)> &queue);
+cudaGraphExec_t graph_of_one_kernel();
 // Ends the capture on `stream`, and launches the graph there.
 cudaGraphExec_t end_capture_and_launch(cudaStream_t stream);
