@@ -25,6 +25,10 @@ pub fn role(row: &Row) -> Option<String> {
             role.map(Into::into)
         }
         "cudart" => runtime(name.strip_prefix("cuda")?).map(Into::into),
+        // Later versions, and the runtime's, may take their parameters in another form or place.
+        _ if matches!(row.symbol, "cuGraphAddNode" | "cuGraphAddNode_v2") => {
+            Some("GraphNode".into())
+        }
         _ => driver(name.strip_prefix("cu")?, &row.kinds).map(Into::into),
     }
 }

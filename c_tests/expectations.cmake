@@ -338,6 +338,8 @@ expect(workspace_ordered_by_a_captured_wait              passes passes passes si
 expect(workspace_ordered_by_a_captured_recording         passes passes passes silent BUILDS static)
 expect(workspace_ordered_by_a_wait_node                  passes passes passes silent)
 expect(workspace_ordered_by_a_record_node                passes passes passes silent)
+expect(workspace_ordered_by_a_node_of_the_waiting_type   passes passes passes silent)
+expect(workspace_not_ordered_by_a_node_of_the_empty_type fails  passes fails  workspace-race/error/repaired)
 expect(workspace_ordered_by_a_value_that_a_graph_waits_for passes passes passes silent)
 expect(workspace_not_ordered_by_a_graph_of_kernels       fails  passes fails  workspace-race/error/repaired)
 expect(workspace_ordered_by_an_event_of_the_whole_context passes passes passes silent)

@@ -55,4 +55,5 @@ on_windows("${every_build}"     -      -      -      silent driver_stream_used_a
   capture_begun_far_down_a_stack)
 on_windows("${every_build}"     fails  passes fails  wrong-context/error/repaired handle_outlives_its_context)
 on_windows("${every_build}"     fails  passes fails  workspace-race/note
-  workspace_not_ordered_by_a_graph_of_kernels workspace_not_ordered_by_a_launch_with_other_attributes)
+  workspace_not_ordered_by_a_graph_of_kernels workspace_not_ordered_by_a_launch_with_other_attributes
+  workspace_not_ordered_by_a_node_of_the_empty_type)

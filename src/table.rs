@@ -94,6 +94,8 @@ pub enum Role {
     Block,
     /// Adds such a wait to a graph, or a wait for an event or a recording of one; or may.
     GraphSync,
+    /// Adds a node of the type that its last argument gives.
+    GraphNode,
     StreamCreate,
     StreamDestroy,
     /// On success, all that the stream held has finished.

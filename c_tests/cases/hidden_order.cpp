@@ -22,6 +22,15 @@ static CUgraphExec build_graph(decltype(&cuGraphAddEventWaitNode) add_node, cuda
   return instantiate(graph);
 }
 
+// An empty node ignores the event.
+template <CUgraphNodeType type>
+static CUresult add_by_type(CUgraphNode *node, CUgraph graph, const CUgraphNode *after, size_t count, CUevent event) {
+  CUgraphNodeParams parameters = {};
+  parameters.type = type;
+  if (type == CU_GRAPH_NODE_TYPE_WAIT_EVENT) parameters.eventWait.event = event;
+  return cuGraphAddNode(node, graph, after, nullptr, count, &parameters);
+}
+
 static cudaGraphExec_t graph_that_waits_for(CUdeviceptr flag) {
   return graph_of([&](cudaStream_t in) { OK(cuStreamWaitValue32(in, flag, 1, CU_STREAM_WAIT_VALUE_EQ)); });
 }
@@ -60,6 +69,16 @@ CASE(workspace_ordered_by_a_wait_node) {
 CASE(workspace_ordered_by_a_record_node) {
   cudaEvent_t event = new_event();
   order_by_a_recording_graph(build_graph(cuGraphAddEventRecordNode, event), event);
+}
+
+CASE(workspace_ordered_by_a_node_of_the_waiting_type) {
+  cudaEvent_t event = new_event();
+  order_by_a_waiting_graph(build_graph(add_by_type<CU_GRAPH_NODE_TYPE_WAIT_EVENT>, event), event);
+}
+
+CASE(workspace_not_ordered_by_a_node_of_the_empty_type) {
+  cudaEvent_t event = new_event();
+  order_by_a_waiting_graph(build_graph(add_by_type<CU_GRAPH_NODE_TYPE_EMPTY>, event), event);
 }
 
 CASE(workspace_ordered_by_a_value_that_a_graph_waits_for) {

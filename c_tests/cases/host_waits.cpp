@@ -122,12 +122,15 @@ CASE(earlier_choice_waits_for_an_event_that_a_graph_recorded_again) {
 
 CASE(earlier_choice_waits_for_memory_from_a_pool) {
   void *buffer;
+  limit_memory_pool();
   OK(cudaMallocAsync(&buffer, kWorkspaceBytes, cudaStreamLegacy));
+  const void *first = buffer;
   OK(cudaDeviceSynchronize());
   hand_over_while([&](cudaStream_t held, cudaStream_t earlier) {
     OK(cudaFreeAsync(buffer, held));
     OK(cudaMallocAsync(&buffer, kWorkspaceBytes, earlier));
   });
+  SKIP_UNLESS(buffer == first);
 }
 
 CASE(earlier_choice_launches_a_graph_that_a_held_stream_has) {

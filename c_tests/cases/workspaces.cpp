@@ -169,6 +169,7 @@ CASE(workspace_ordered_by_a_memset_on_the_legacy_stream) {
 // The pool hands the first stream's buffer to the second, and orders the two by itself.
 CASE(workspace_handed_on_by_a_memory_pool) {
   WorkspaceUsers users;
+  limit_memory_pool();
   OK(cudaMallocAsync(&users.buffer, kWorkspaceBytes, users.streams[0]));
   const char *first = users.buffer;
   users.hold_both();

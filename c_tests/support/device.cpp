@@ -45,6 +45,19 @@ char *new_workspace(size_t bytes) {
   return workspace;
 }
 
+void limit_memory_pool() {
+  // The simulator's pool always acts as a full one.
+#ifdef CUWARDEN_GPU
+  cudaMemPoolProps properties = {};
+  properties.allocType = cudaMemAllocationTypePinned;
+  properties.location.type = cudaMemLocationTypeDevice;
+  properties.maxSize = kWorkspaceBytes;
+  cudaMemPool_t pool;
+  OK(cudaMemPoolCreate(&pool, &properties));
+  OK(cudaDeviceSetMemPool(0, pool));
+#endif
+}
+
 Gate::Gate() {
   OK(cudaHostAlloc(&flags_, sizeof *flags_, cudaHostAllocMapped));
   flags_->openings = 0;

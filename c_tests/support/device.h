@@ -16,6 +16,8 @@ bool device_reads_pageable_memory();
 
 constexpr size_t kWorkspaceBytes = 32 << 20;
 char *new_workspace(size_t bytes = kWorkspaceBytes);
+// Leaves cudaMallocAsync room for one workspace. Only a full pool hands memory on before its stream has freed it.
+void limit_memory_pool();
 
 // Keeps work in flight for as long as a case needs. Run each routine once before closing a gate:
 // loading a kernel waits for the device.

@@ -46,6 +46,14 @@ typedef struct {
   CUhostFn fn;
   void *userData;
 } CUDA_HOST_NODE_PARAMS;
+typedef enum { CU_GRAPH_NODE_TYPE_EMPTY = 5, CU_GRAPH_NODE_TYPE_WAIT_EVENT = 6 } CUgraphNodeType;
+typedef struct {
+  CUgraphNodeType type;
+  int reserved[3];
+  struct {
+    CUevent event;
+  } eventWait;
+} CUgraphNodeParams;
 
 #define CU_STREAM_LEGACY ((CUstream)0x1)
 #define CU_STREAM_PER_THREAD ((CUstream)0x2)
@@ -112,6 +120,7 @@ typedef enum {
 #define cuStreamDestroy cuStreamDestroy_v2
 #define cuEventDestroy cuEventDestroy_v2
 #define cuCtxCreate cuCtxCreate_v4
+#define cuGraphAddNode cuGraphAddNode_v2
 #define cuGraphInstantiate cuGraphInstantiateWithFlags
 #define cuMemcpy SIM_PTDS(cuMemcpy)
 #define cuMemcpyHtoD SIM_PTDS(cuMemcpyHtoD_v2)
@@ -227,6 +236,8 @@ SIM_API CUresult cuGraphAddEventWaitNode(CUgraphNode *node, CUgraph graph, const
                                          CUevent event);
 SIM_API CUresult cuGraphAddEventRecordNode(CUgraphNode *node, CUgraph graph, const CUgraphNode *after, size_t count,
                                            CUevent event);
+SIM_API CUresult cuGraphAddNode(CUgraphNode *node, CUgraph graph, const CUgraphNode *after,
+                                const CUgraphEdgeData *edges, size_t count, CUgraphNodeParams *parameters);
 SIM_API CUresult cuGraphGetNodes(CUgraph graph, CUgraphNode *nodes, size_t *count);
 SIM_API CUresult cuGraphInstantiate(CUgraphExec *executable, CUgraph graph, unsigned long long flags);
 SIM_API CUresult cuGraphLaunch(CUgraphExec executable, CUstream stream);

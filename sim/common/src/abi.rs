@@ -119,6 +119,14 @@ pub struct HostNode {
     pub data: usize,
 }
 
+/// The start of `CUgraphNodeParams`.
+#[repr(C)]
+pub struct NodeParameters {
+    pub kind: u32,
+    reserved: [u32; 3],
+    pub event: usize,
+}
+
 /// `CUlaunchAttribute`.
 #[repr(C)]
 #[derive(Clone, Copy)]

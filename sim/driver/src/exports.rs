@@ -7,7 +7,9 @@ use crate::memory::{self, Kind};
 use crate::objects::{Mode, Node};
 use crate::stream::{self, named};
 use crate::{capture, event, graph, lifetime, module, pool, process, state};
-use sim_common::abi::{Array, DefaultStream, HostFunction, HostNode, LaunchConfig, Out, Text};
+use sim_common::abi::{
+    Array, DefaultStream, HostFunction, HostNode, LaunchConfig, NodeParameters, Out, Text,
+};
 use sim_common::client::DEVICE_COUNT;
 use sim_common::error::{self, Code, Result, require, status_of};
 use sim_common::exports;
@@ -293,6 +295,12 @@ exports! {
     }
     fn cuGraphAddEventRecordNode(node: Out<usize>, graph: usize, _after: usize, _count: usize, event: usize) {
         graph::append(graph, Node::Record(event))?;
+        node.set(0)
+    }
+    fn cuGraphAddNode_v2(
+        node: Out<usize>, graph: usize, _after: usize, _edges: usize, _count: usize, given: Option<&NodeParameters>
+    ) {
+        graph::append(graph, graph::described(given.ok_or(error::INVALID_VALUE)?)?)?;
         node.set(0)
     }
     fn cuGraphGetNodes(graph: usize, nodes: usize, count: &mut usize) {

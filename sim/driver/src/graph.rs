@@ -2,6 +2,7 @@
 
 use crate::objects::{Capture, Clock, Graph, Mode, Node, Position, Work};
 use crate::{event, process, state, stream};
+use sim_common::abi::NodeParameters;
 use sim_common::error::{self, Result, require};
 use std::sync::Arc;
 
@@ -90,6 +91,16 @@ pub fn nodes(handle: usize) -> Result<Graph> {
         .get(handle)
         .cloned()
         .map_err(|_| error::INVALID_VALUE)
+}
+
+pub fn described(parameters: &NodeParameters) -> Result<Node> {
+    const EMPTY: u32 = 5;
+    const WAIT_EVENT: u32 = 6;
+    match parameters.kind {
+        EMPTY => Ok(Node::Run(Arc::new(|| 0))),
+        WAIT_EVENT => Ok(Node::Wait(parameters.event)),
+        _ => Err(error::INVALID_VALUE),
+    }
 }
 
 pub fn append(handle: usize, node: Node) -> Result {

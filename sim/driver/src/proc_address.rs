@@ -106,6 +106,7 @@ const ENTRIES: &[Entry] = entries! {
     11010 cuGraphAddEventRecordNode;
     11010 cuGraphAddEventWaitNode;
     10000 cuGraphAddHostNode;
+    12030 cuGraphAddNode_v2;
     10000 cuGraphCreate;
     10000 cuGraphDestroy;
     10000 cuGraphExecDestroy;

@@ -90,6 +90,11 @@ fn less_common(visit: Visit, library: &Library) -> Status {
             launch::note_that_graphs_may_synchronize();
             forward()
         }
+        Role::GraphNode => after(forward(), || {
+            if visit.call.added_node_may_synchronize() {
+                launch::note_that_graphs_may_synchronize();
+            }
+        }),
         Role::Unload => {
             launches::note_unload();
             forward()
