@@ -107,6 +107,7 @@ impl Table {
                 .zip(0..)
                 .collect();
             self.sweep_at = 2 * self.all.len() + 2;
+            self.all.shrink_to(self.sweep_at + 1);
         }
         self.positions.insert(address, self.all.len());
         self.all.push(View {
