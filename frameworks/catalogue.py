@@ -2,8 +2,11 @@
 
 import sys
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.util import find_spec
+from pathlib import Path
+
+from bench.child import Shim
 
 from .outcome import Skipped
 
@@ -14,6 +17,8 @@ class Framework:
     cases: list[str]
     # Settings that make two runs give the same bits, and let processes share the GPU.
     variables: Mapping[str, str]
+    # For the framework's own faults.
+    suppressions: Path | None = None
 
     @property
     def timed_case(self) -> str:
@@ -23,6 +28,11 @@ class Framework:
         if not find_spec(self.module):
             raise Skipped(f"{self.module} is not installed")
         return [sys.executable, "-m", f"frameworks.programs.with_{self.module}"]
+
+    def with_suppressions(self, shim: Shim) -> Shim:
+        if not self.suppressions:
+            return shim
+        return replace(shim, options=f'suppressions="{self.suppressions}":{shim.options}')
 
     def environment(self) -> dict[str, str]:
         return {"PYTHONHASHSEED": "0", "PYTHONFAULTHANDLER": "1", "OMP_NUM_THREADS": "1", **self.variables}
@@ -42,5 +52,6 @@ FRAMEWORKS = [
             "XLA_PYTHON_CLIENT_PREALLOCATE": "false",
             "XLA_FLAGS": "--xla_gpu_autotune_level=0 --xla_gpu_enable_triton_gemm=false",
         },
+        Path(__file__).resolve().with_name("jax.supp"),
     ),
 ]

@@ -51,5 +51,6 @@ def check_case(framework: Framework, case: str, shim: Shim, timeout: float) -> s
     def results(output: str) -> list[str]:
         return [line for line in output.splitlines() if line.startswith("result ")]
 
+    shim = framework.with_suppressions(shim)
     same, calls = expect_same([*framework.command(), case], results, shim, timeout, framework.environment())
     return f"{len(same)} results identical, {calls:,} cuBLAS calls intercepted"

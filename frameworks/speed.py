@@ -41,7 +41,7 @@ def time_ratio(pairs: list[list[Worker]], loop: str, turns: int) -> Estimate:
 
 def check_speed(framework: Framework, shim: Shim, timeout: float, pair_count: int, turns: int) -> str:
     # Counting calls takes time that no user pays, so these run with the default options.
-    sides = [None, replace(shim, options="")]
+    sides = [None, framework.with_suppressions(replace(shim, options=""))]
     with ExitStack() as stack:
 
         def start(side: Shim | None) -> Worker:
@@ -49,7 +49,7 @@ def check_speed(framework: Framework, shim: Shim, timeout: float, pair_count: in
 
         pairs = [[start(side) for side in sides] for _ in range(pair_count)]
         # One more counts, to show that these loops do pass through the shim.
-        witness = start(shim)
+        witness = start(framework.with_suppressions(shim))
         workers = [witness, *(worker for pair in pairs for worker in pair)]
         for worker in workers:
             worker.reply()
